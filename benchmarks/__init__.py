@@ -1,0 +1,1 @@
+"""Oarlock against PaddlePaddle and PyTorch. Run `python -m benchmarks --help`."""

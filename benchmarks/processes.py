@@ -1,0 +1,70 @@
+"""Starting the libraries' processes on equal terms, and talking to them."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.libraries import MODULES, OARLOCK
+
+ROOT = Path(__file__).resolve().parents[1]
+Ask = Callable[..., Any]
+
+
+class BenchmarkError(Exception):
+    """The comparison would not be a true one."""
+
+
+@dataclass(frozen=True)
+class Launcher:
+    peer_python: str
+    threads: int
+    cache: Path
+
+    @contextmanager
+    def worker(self, library: str) -> Iterator[Ask]:
+        """Start a worker and yield the function that calls its methods."""
+        with (
+            tempfile.TemporaryFile("w+") as log,
+            subprocess.Popen(
+                **self._command(library, "benchmarks.worker", library, str(self.threads)),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+            ) as process,
+        ):
+
+            def ask(*request: object) -> Any:
+                print(json.dumps(request), file=process.stdin, flush=True)
+                if reply := process.stdout.readline():
+                    return json.loads(reply)
+                log.seek(0)
+                raise BenchmarkError(f"{library} stopped during {request}:\n{log.read()[-3000:]}")
+
+            if (threads := ask("describe")["threads"]) != self.threads:
+                raise BenchmarkError(f"{library} runs on {threads} threads, not {self.threads}")
+            yield ask
+
+    def import_cost(self, library: str) -> tuple[float, float]:
+        """The seconds and the peak bytes of a new process that only imports the library."""
+        command = self._command(library, "benchmarks.import_cost", MODULES[library])
+        seconds, peak = subprocess.run(**command, capture_output=True, check=True).stdout.split()[
+            -2:
+        ]
+        return float(seconds), float(peak)
+
+    def _command(self, library: str, *words: str) -> dict[str, Any]:
+        environment = dict(os.environ, OARLOCK_CACHE_DIR=str(self.cache))
+        for name in ("OMP", "MKL", "OPENBLAS"):
+            environment[f"{name}_NUM_THREADS"] = str(self.threads)
+        environment["FLAGS_paddle_num_threads"] = str(self.threads)
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # the peers' bytecode is cached too
+        environment["PYTHONPATH"] = str(ROOT / "src") if library == OARLOCK else ""
+        python = sys.executable if library == OARLOCK else self.peer_python
+        return {"args": [python, "-m", *words], "env": environment, "cwd": ROOT, "text": True}
