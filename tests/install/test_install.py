@@ -97,7 +97,7 @@ def test_wheel_runs_the_example(environment, wheel):
 def test_git_url_runs_the_example(environment):
     """This installs the last commit, not the working tree."""
     commit = run("git", "rev-parse", "HEAD", cwd=ROOT)
-    environment.install(f"oarlock[demo] @ git+{ROOT.as_uri()}@{commit}")
+    environment.install(f"git+{ROOT.as_uri()}@{commit}", "scikit-learn")
     assert environment.run("python", "-c", WHICH_PADDLE) == "Oarlock"
     assert environment.example_accuracy("python") >= 95
 
@@ -115,7 +115,8 @@ def test_paddlepaddle_stays_whole(environment, wheel):
     assert environment.example_accuracy("oarlock", "run") >= 95
 
     environment.run("python", "-m", "pip", "uninstall", "--yes", "oarlock")
-    assert before.items() <= environment.hashes().items()
-    assert not list(environment.site.glob("oarlock*"))
+    after = environment.hashes()
+    assert before.items() <= after.items()
+    assert not [path for path in after if "oarlock" in str(path.relative_to(environment.folder))]
     assert "libpaddle" in environment.run("python", "-c", WHICH_PADDLE)
     assert environment.example_accuracy("python") >= 95
