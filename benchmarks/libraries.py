@@ -49,9 +49,8 @@ def load(name: str, threads: int) -> Library:
     if (is_native, "oarlock" in sys.modules) != (name == PADDLE, name == OARLOCK):
         raise RuntimeError(f"{api.__file__} is not {name}")
     if name == OARLOCK:
-        from oarlock.core.system import thread_count
-
         import oarlock
+        from oarlock.core.system import thread_count
 
         return Library(name, api, oarlock.__version__, thread_count())
     if api.__version__ != PADDLE_VERSION:
