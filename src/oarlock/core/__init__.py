@@ -1,0 +1,1 @@
+"""Dtypes, tensors, dispatch and autograd."""

@@ -1,0 +1,159 @@
+"""The backward pass, the same for arrays and for traced values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from heapq import heappop, heappush
+from typing import Any
+
+import numpy as np
+
+from oarlock.core.state import state
+from oarlock.core.tape import Leaf, Node
+from oarlock.core.tensor import Storage, Tensor, wrap
+
+Saved = tuple[Any, Node | None, Storage, int]
+_ZERO = bytes(16)
+
+
+def save(tensor: Tensor) -> Saved:
+    """What `restore` needs to give this tensor back during the backward pass."""
+    storage = tensor._storage or tensor._shared()
+    return tensor._data, tensor._node, storage, storage.version
+
+
+def restore(saved: Saved, operator: str) -> Tensor:
+    data, node, storage, version = saved
+    if storage.version != version:
+        raise RuntimeError(
+            f"backward: {operator} needs a tensor of shape {list(data.shape)} that an in-place "
+            f"operator has overwritten since (version {storage.version}, saved at {version}); "
+            "clone it before the write"
+        )
+    tensor = wrap(data, node)
+    tensor._storage = storage
+    return tensor
+
+
+def released_error(operator: str) -> RuntimeError:
+    return RuntimeError(
+        f"backward: the tensors that {operator} saved were freed by an earlier backward pass; "
+        "give that pass retain_graph=True"
+    )
+
+
+def _propagate(
+    seeds: Sequence[tuple[Node, Tensor]],
+    arrive: Callable[[Node, Any], None],
+    useful: Collection[Node] | None,
+    retain: bool,
+    create_graph: bool,
+) -> None:
+    """Visit each node after all its consumers, keeping to `useful` if that is given."""
+    pending: dict[Node, Any] = {}
+    heap: list[tuple[int, Node]] = []
+    before, state.grad = state.grad, create_graph
+    edges: Sequence[Node | None] = [node for node, _ in seeds]
+    gradients: Sequence[Any] = [seed for _, seed in seeds]
+    try:
+        while True:
+            for edge, g in zip(edges, gradients):
+                if edge is None or g is None:
+                    continue
+                if edge.shape is None:
+                    g = _merge(pending.get(edge, {}), g)
+                else:
+                    if g._data.shape != edge.shape or g._data.dtype != edge.dtype:
+                        g = g._conform(edge.shape, edge.dtype)
+                    if edge in pending:
+                        g = pending[edge] + g
+                if edge not in pending:
+                    heappush(heap, (edge.serial, edge))
+                pending[edge] = g
+            if not heap:
+                return
+            node = heappop(heap)[1]
+            g = pending.pop(node)
+            if node.hooks:
+                for hook in list(node.hooks.values()):
+                    changed = hook(g)
+                    g = g if changed is None else changed
+            edges = node.edges
+            if useful is not None:
+                edges = [edge if edge in useful else None for edge in edges]
+            if useful is not None or not edges:
+                arrive(node, g)
+            gradients = ()
+            if any(edges):
+                gradients = node.backward(g, edges)
+                if not retain:
+                    node.release()
+    finally:
+        state.grad = before
+
+
+def _merge(total: dict[int, Tensor], more: dict[int, Tensor]) -> dict[int, Tensor]:
+    return total | {index: total[index] + g if index in total else g for index, g in more.items()}
+
+
+def add_to_grad(tensor: Tensor, g: Tensor) -> None:
+    old = tensor._grad
+    tensor._grad = g._unshared() if old is None or is_cleared(old) else old + g
+
+
+def cleared(tensor: Tensor) -> Tensor:
+    """A zero gradient that costs no memory, and no addition when the next one arrives."""
+    data = tensor._data
+    return wrap(np.ndarray(data.shape, data.dtype, _ZERO, 0, (0,) * data.ndim))
+
+
+def is_cleared(g: Tensor) -> bool:
+    return g._data.base is _ZERO
+
+
+def _accumulate(node: Node, g: Tensor) -> None:
+    if type(node) is Leaf and (tensor := node.tensor()) is not None and tensor._node is node:
+        add_to_grad(tensor, g)
+
+
+def backward(seeds: Sequence[tuple[Node, Tensor]], retain: bool) -> None:
+    """Add to the `_grad` of every leaf below the seeded nodes."""
+    _propagate(seeds, _accumulate, None, retain, False)
+
+
+def _leading_to(
+    roots: list[Node], targets: Collection[Node], blocked: Collection[Node]
+) -> set[Node]:
+    """The nodes on the paths from `roots` to `targets`."""
+    oldest = max((node.serial for node in targets), default=0)
+    seen, stack = set(roots), list(roots)
+    while stack:
+        for edge in stack.pop().edges:
+            if edge is not None and edge.serial <= oldest and edge not in seen:
+                seen.add(edge)
+                stack.append(edge)
+    useful: set[Node] = set()
+    for node in sorted(seen, key=lambda node: node.serial, reverse=True):
+        if node not in blocked and (node in targets or not useful.isdisjoint(node.edges)):
+            useful.add(node)
+    return useful
+
+
+def gradients(
+    seeds: Sequence[tuple[Node, Tensor]],
+    targets: Sequence[Node | None],
+    *,
+    retain: bool,
+    create_graph: bool,
+    blocked: Collection[Node] = (),
+) -> list[Tensor | None]:
+    """The gradient at each target, or None if no path that avoids `blocked` leads there."""
+    found: dict[Any, Tensor | None] = {node: None for node in targets if node is not None}
+
+    def arrive(node: Node, g: Tensor) -> None:
+        if node in found:
+            found[node] = g
+
+    useful = _leading_to([node for node, _ in seeds], found, blocked)
+    _propagate([seed for seed in seeds if seed[0] in useful], arrive, useful, retain, create_graph)
+    return [found.get(node) for node in targets]

@@ -1,0 +1,22 @@
+"""Exceptions, and the operator's name in their messages."""
+
+from __future__ import annotations
+
+
+class ArgumentError(TypeError, ValueError):
+    """A wrong type of argument: Paddle raises ValueError for it eagerly, TypeError in a graph."""
+
+
+class CaptureError(TypeError):
+    """Something that needs a tensor's value was asked of a tensor that is being traced."""
+
+
+class DivisionByZeroError(ZeroDivisionError, ValueError):
+    """An integer was divided by zero."""
+
+
+def label(error: Exception, name: str) -> None:
+    """Start the message with `name`, in place of the name of any inner operator."""
+    if len(error.args) == 1 and isinstance(error.args[0], str):
+        message = error.__dict__.setdefault("_unlabelled", error.args[0])
+        error.args = (f"{name}: {message}",)

@@ -1,0 +1,1 @@
+"""The SSA graph that Programs, `to_static` and fused composites share."""

@@ -1,0 +1,199 @@
+"""Values, nodes and the graph that records them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from oarlock.core import errors, sizes
+from oarlock.core.primitive import Primitive
+from oarlock.core.sizes import Shape
+from oarlock.core.state import state
+from oarlock.core.tape import Leaf
+from oarlock.core.tape import Node as TapeNode
+from oarlock.core.tensor import Tensor, wrap
+
+read_size = Primitive("read_size", lambda x, size: x.copy(), lambda x, size: (x.shape, x.dtype))
+"""Sets the unknown `size` to the integer that its operand holds when the graph runs."""
+
+
+class Var:
+    """A value of a graph, assigned once."""
+
+    __slots__ = ("dtype", "graph", "ndim", "node", "shape")
+    size = sys.maxsize  # keeps a stray Var off the paths for small arrays
+
+    def __init__(self, shape: Shape, dtype: np.dtype, graph: Graph | None = None) -> None:
+        self.shape, self.dtype, self.ndim, self.graph = shape, dtype, len(shape), graph
+        self.node: Node | None = None  # what makes it; None for an input
+
+    def misuse(self) -> Exception:
+        return errors.CaptureError(
+            f"this tensor of shape {list(self.shape)} belongs to a graph that is not being built "
+            "now, and has no value; use it under its own program_guard, or fetch it"
+        )
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """One use of a primitive. `live` says through which operands a gradient flows."""
+
+    primitive: Primitive
+    inputs: list[Var]
+    outputs: list[Var]
+    params: dict[str, Any]
+    live: Sequence[bool] = ()
+    operator: str = ""  # the public operator that it is part of
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    """One use of a public operator, with its definition as `body`. It shares the graph's Vars."""
+
+    name: str
+    arguments: Any
+    keywords: Any
+    results: Any = None
+    body: list[Node] = field(default_factory=list)
+
+
+def _vars_of(value: Any) -> Any:
+    """`value` with each Tensor replaced by its present data."""
+    if isinstance(value, (list, tuple)):
+        return [_vars_of(item) for item in value]
+    return value._data if isinstance(value, Tensor) else value
+
+
+class Graph:
+    """Operators in the order in which they were called.
+
+    `aliasing` says whether views see each other's writes, as in eager mode. In a Program they do not.
+    """
+
+    def __init__(self, tensor_class: type[Tensor] = Tensor, aliasing: bool = True) -> None:
+        self.tensor_class, self.aliasing = tensor_class, aliasing
+        self.steps: list[Node | Call] = []
+        self.captured: dict[int, tuple[Tensor, Tensor, Var]] = {}  # original, stand-in, its input
+        self._call: Call | None = None
+        self._sizes_read: dict[Var, Any] = {}
+
+    def nodes(self) -> Iterator[Node]:
+        """Every primitive, with the operators' definitions inlined."""
+        for step in self.steps:
+            yield from step.body if isinstance(step, Call) else (step,)
+
+    def input(self, shape: Shape, dtype: np.dtype) -> Tensor:
+        return wrap(Var(shape, dtype, self), None, self.tensor_class)
+
+    def traced(self, tensor: Tensor) -> Tensor:
+        """`tensor` as a value of this graph. One with data becomes an input that is read each run."""
+        data = tensor._data
+        if type(data) is Var:
+            if data.graph is not self:
+                raise data.misuse()
+            return tensor
+        if id(tensor) not in self.captured:
+            stand_in = self.input(data.shape, data.dtype)
+            if tensor._node is not None:
+                is_leaf = type(tensor._node) is Leaf
+                stand_in._node = Leaf(stand_in) if is_leaf else TapeNode(data)
+            self.captured[id(tensor)] = tensor, stand_in, stand_in._data
+        return self.captured[id(tensor)][1]
+
+    def record(
+        self, primitive: Primitive, operands: Sequence[Tensor], params: dict[str, Any]
+    ) -> tuple[list[Tensor], Any]:
+        """Append a node. Returns the operands as values of this graph, and the result."""
+        operands = [self.traced(operand) for operand in operands]
+        inputs = [operand._data for operand in operands]
+        types = primitive.infer(*inputs, **params)
+        results = [
+            self.input(tuple(sizes.unknown() if n is None else n for n in shape), dtype)
+            for shape, dtype in (types if type(types) is list else [types])
+        ]
+        live = [state.grad and operand._node is not None for operand in operands]
+        node = Node(primitive, inputs, [result._data for result in results], params, live)
+        for var in node.outputs:
+            var.node = node
+        if self._call:
+            node.operator = self._call.name
+            self._call.body.append(node)
+        else:
+            self.steps.append(node)
+        return operands, tuple(results) if type(types) is list else results[0]
+
+    def call(self, name: str, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        """Record what `function` does as one named operator."""
+        if self._call:
+            return function(*args, **kwargs)
+        call = self._call = Call(name, _vars_of(args), {k: _vars_of(v) for k, v in kwargs.items()})
+        try:
+            result = function(*args, **kwargs)
+            call.results = _vars_of(result)
+            return result
+        finally:
+            self._call = None
+            if call.body:
+                self.steps.append(call)
+
+    def read_size(self, tensor: Tensor) -> Any:
+        """The integer in a one-element tensor, as a size."""
+        var = self.traced(tensor)._data
+        if (folded := _fold(var)) is not None:
+            return folded.item()
+        if var not in self._sizes_read:
+            self._sizes_read[var] = sizes.unknown()
+            self.record(read_size, [tensor], {"size": self._sizes_read[var]})
+        return self._sizes_read[var]
+
+
+_FOLDED = {"add", "subtract", "multiply", "concat", "copy", "literal", "reshape", "slice"}
+
+
+def _fold(var: Var, depth: int = 16) -> np.ndarray | None:
+    """A short integer vector as an array of ints and Dims, if no input's values go into it."""
+    node = var.node
+    if not (node and depth and var.dtype.kind == "i" and var.ndim < 2):
+        return None
+    if not sizes.is_known(var.shape) or sum(var.shape) > 64:
+        return None
+    name = node.primitive.name
+    if name == "full":
+        value = node.params["value"]
+        return np.full(var.shape, value if type(value) is sizes.Dim else int(value), object)
+    if name != "cast" and not (name in _FOLDED and sizes.is_known(tuple(node.params.values()))):
+        return None
+    operands = [_fold(operand, depth - 1) for operand in node.inputs]
+    if any(operand is None for operand in operands):
+        return None
+    if name == "cast":
+        return operands[0]
+    return np.asarray(node.primitive.kernel(*operands, **node.params)).astype(object)
+
+
+def prune(nodes: Iterable[Node], outputs: Iterable[Var], known: Iterable[Var] = ()) -> list[Node]:
+    """The nodes that `outputs` depend on, for values or for sizes, when `known` are given."""
+    needed, given, kept = set(outputs), set(known), []
+    needed_sizes = set().union(*(sizes.symbols(var.shape) for var in needed))
+    for node in reversed(list(nodes)):
+        if any(var in needed and var not in given for var in node.outputs) or (
+            needed_sizes and not needed_sizes.isdisjoint(symbols_set_by(node))
+        ):
+            kept.append(node)
+            needed.update(node.inputs)
+            needed_sizes |= sizes.symbols(tuple(node.params.values()))
+    return kept[::-1]
+
+
+def symbols_set_by(node: Node) -> set[sizes.Symbol]:
+    """The unknown sizes that only running `node` reveals."""
+    if node.primitive is read_size:
+        return {node.params["size"].symbol}
+    made = sizes.symbols(tuple(var.shape for var in node.outputs))
+    if not made:
+        return made
+    return made - sizes.symbols((*(var.shape for var in node.inputs), *node.params.values()))

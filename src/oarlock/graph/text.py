@@ -1,0 +1,45 @@
+"""Graphs as text for people."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from oarlock.graph.ir import Call, Node, Var
+
+
+def _flatten(value: Any) -> list[Var]:
+    if isinstance(value, list):
+        return [var for item in value for var in _flatten(item)]
+    return [value] if isinstance(value, Var) else []
+
+
+def describe(steps: Iterable[Node | Call], inputs: Mapping[Var, str]) -> str:
+    """A line for each input, then a line for each step."""
+    names = {var: f"%{name}" for var, name in inputs.items()}
+
+    def show(value: Any) -> str:
+        if isinstance(value, Var):
+            return names.setdefault(value, f"%{len(names) - len(inputs)}")
+        if isinstance(value, (list, tuple)):
+            return f"[{', '.join(map(show, value))}]"
+        if isinstance(value, np.ndarray):
+            return f"<{value.dtype}{list(value.shape)}>"
+        return getattr(value, "label", None) or repr(value)
+
+    def declare(outputs: list[Var]) -> str:
+        return ", ".join(f"{show(var)}: {var.dtype}{list(var.shape)}" for var in outputs)
+
+    lines = [f"{declare([var])} = input" for var in inputs]
+    for step in steps:
+        if isinstance(step, Call):
+            name, arguments, keywords = f"paddle.{step.name}", step.arguments, step.keywords
+            outputs = _flatten(step.results) or step.body[-1].outputs
+        else:
+            name, arguments, keywords = step.primitive.name, step.inputs, step.params
+            outputs = step.outputs
+        listed = [*map(show, arguments), *(f"{k}={show(v)}" for k, v in keywords.items())]
+        lines.append(f"{declare(outputs)} = {name}({', '.join(listed)})")
+    return "\n".join(lines)

@@ -1,0 +1,98 @@
+"""Primitives that make tensors from numbers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from oarlock.core import dtypes, memory
+from oarlock.core.dtypes import DType
+from oarlock.core.primitive import Primitive
+from oarlock.core.sizes import Dim, Shape
+from oarlock.core.state import quiet, state
+from oarlock.core.tensor import Tensor, wrap
+
+_LAZY_FROM = 1 << 12
+
+
+def check_shape(shape: Shape) -> Shape:
+    for size in shape:
+        if type(size) is not Dim and size < 0:
+            raise ValueError(f"shape {list(shape)} has a negative size")
+    return shape
+
+
+def spread(array: np.ndarray, shape: Shape) -> np.ndarray:
+    """A copy of `array` broadcast to `shape`.
+
+    A large one is read-only and repeats its elements by strides, until something writes to it.
+    """
+    if memory.check_allocation(shape, array.dtype) >= _LAZY_FROM:
+        return np.broadcast_to(memory.copy(array), shape)
+    result = np.empty(shape, array.dtype)
+    result[...] = array
+    return result
+
+
+def scalar_array(value: Any, dtype: DType) -> np.ndarray:
+    """A number as a 0-d array. It converts as a cast would: integers wrap, floats overflow."""
+    if dtype.kind in "fc" and not isinstance(value, (complex, np.complexfloating)):
+        return quiet().run(np.array, float(value), dtype.numpy)
+    array = np.array(value)
+    if array.dtype.kind not in "biufc" or array.ndim:
+        raise ValueError(f"{value!r} is not a number that {dtype.label} can hold")
+    return convert_array(array, dtype)
+
+
+def convert_array(array: np.ndarray, dtype: DType) -> np.ndarray:
+    """A copy in another dtype, which drops an imaginary part that the dtype lacks."""
+    if array.dtype.kind == "c" and dtype.kind not in "bc":
+        array = array.real
+    return quiet().run(array.astype, dtype.numpy)
+
+
+def _typed(shape: Shape, dtype: DType, **_: Any) -> tuple[Shape, np.dtype]:
+    return check_shape(shape), dtype.numpy
+
+
+_full = Primitive(
+    "full",
+    lambda shape, value, dtype: spread(scalar_array(value, dtype), shape),
+    _typed,
+    role="fill",
+)
+_iota = Primitive(
+    "iota",
+    lambda size: np.arange(size, dtype=np.int64),
+    lambda size: _typed((size,), dtypes.int64),
+    role="fill",
+)
+_literal = Primitive(
+    "literal", lambda array: array.copy(), lambda array: (array.shape, array.dtype)
+)
+
+
+def full(shape: Shape, value: Any, dtype: DType) -> Tensor:
+    """A tensor of one number, which may be an unknown size."""
+    return _full(shape=shape, value=value, dtype=dtype)
+
+
+def zeros_like(x: Tensor) -> Tensor:
+    return full(x._shape, 0, x.dtype)
+
+
+def constant(value: Any, dtype: DType) -> Tensor:
+    """A number as a 0-d tensor."""
+    return wrap(scalar_array(value, dtype)) if state.graph is None else full((), value, dtype)
+
+
+def iota(size: Any) -> Tensor:
+    """0, 1, ... size - 1 in int64."""
+    return _iota(size=size)
+
+
+def from_array(array: np.ndarray) -> Tensor:
+    """A tensor that takes over `array`."""
+    dtypes.of(array.dtype)  # refuses what is not supported
+    return wrap(array) if state.graph is None else _literal(array=array)

@@ -1,0 +1,90 @@
+"""Python's operators on Tensors, in which gradient rules and composites are written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from oarlock.core import dtypes
+from oarlock.core.tensor import Tensor, wrap
+from oarlock.primitives import arithmetic as a
+from oarlock.primitives.creation import from_array
+from oarlock.primitives.elementary import power
+from oarlock.primitives.maps import SCALARS
+from oarlock.primitives.reductions import conform
+
+_OPERANDS = (Tensor, *SCALARS)
+
+
+def import_array(array: np.ndarray) -> np.ndarray:
+    """`array` in a dtype of ours. As in Paddle, uint16 holds the bits of bfloat16."""
+    if not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
+    return array.view(dtypes.bfloat16.numpy) if array.dtype == np.uint16 else np.asarray(array)
+
+
+def export_array(array: np.ndarray) -> np.ndarray:
+    """The reverse of `import_array`."""
+    return array.view(np.uint16) if dtypes.of(array.dtype) is dtypes.bfloat16 else array
+
+
+def binary_method(function: Callable[[Any, Any], Tensor], reflected: bool = False) -> Any:
+    """`function` as an operator method, which takes a NumPy array for a tensor."""
+
+    def method(self: Tensor, other: Any) -> Any:
+        if not isinstance(other, _OPERANDS):
+            if not isinstance(other, np.ndarray):
+                return NotImplemented
+            other = from_array(import_array(other).copy())
+        return function(other, self) if reflected else function(self, other)
+
+    return method
+
+
+def _unshared(self: Tensor) -> Tensor:
+    """The same elements in a tensor that copies them before it is first written to."""
+    data = self._data
+    if type(data) is np.ndarray:
+        data = data.view()
+        data.setflags(False)
+    return wrap(data, self._node, type(self))
+
+
+def install() -> None:
+    arithmetic = {
+        "add": a.add,
+        "sub": a.subtract,
+        "mul": a.multiply,
+        "truediv": a.divide,
+        "floordiv": a.floor_divide,
+        "mod": a.remainder,
+        "pow": power,
+        "and": a.bitwise_and,
+        "or": a.bitwise_or,
+        "xor": a.bitwise_xor,
+    }
+    comparisons = {
+        "eq": a.equal,
+        "ne": a.not_equal,
+        "lt": a.less,
+        "le": a.less_equal,
+        "gt": a.greater,
+        "ge": a.greater_equal,
+    }
+    methods: dict[str, Any] = {
+        "__neg__": lambda self: a.negative(self),
+        "__pos__": lambda self: self,
+        "__abs__": lambda self: a.absolute(self),
+        "__invert__": lambda self: a.bitwise_not(self),
+        "_conform": conform,
+        "_unshared": _unshared,
+    }
+    function: Any
+    for name, function in (arithmetic | comparisons).items():
+        methods[f"__{name}__"] = binary_method(function)
+        if name in arithmetic:
+            methods[f"__r{name}__"] = binary_method(function, reflected=True)
+    for name, method in methods.items():
+        setattr(Tensor, name, method)

@@ -1,0 +1,109 @@
+"""Counter-based random numbers: the same bits from NumPy and from compiled kernels."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import os
+import threading
+
+import numpy as np
+
+from oarlock.core import dtypes
+from oarlock.core.dtypes import DType
+from oarlock.core.fusion import fused
+from oarlock.core.primitive import Primitive
+from oarlock.core.sizes import Shape
+from oarlock.core.tensor import Tensor
+from oarlock.primitives.creation import check_shape, iota
+from oarlock.primitives.elementary import cos, log, sqrt
+from oarlock.primitives.maps import Binary, cast
+from oarlock.primitives.views import broadcast_to, reshape
+
+PHILOX_MULTIPLIER, PHILOX_KEY_STEP, PHILOX_ROUNDS = 0xD256D193, 0x9E3779B9, 10
+_WORD = 0xFFFFFFFF
+
+
+class Generator:
+    """A key, and the count of the numbers drawn with it."""
+
+    def __init__(self, seed: int) -> None:
+        self._lock = threading.Lock()
+        self.manual_seed(seed)
+
+    def manual_seed(self, seed: int) -> Generator:
+        digest = hashlib.sha256(str(seed).encode()).digest()
+        self._seed = seed
+        self._key = int.from_bytes(digest[:4], "little")
+        self._counter = int.from_bytes(digest[4:12], "little") >> 2
+        return self
+
+    def initial_seed(self) -> int:
+        return self._seed
+
+    def _draw(self, count: int) -> tuple[int, int]:
+        with self._lock:
+            first, self._counter = self._counter, self._counter + count
+        return first, self._key
+
+
+default_generator = Generator(int.from_bytes(os.urandom(7), "little"))
+
+_draw = Primitive(
+    "draw",
+    lambda count, seed: (Generator(seed) if seed else default_generator)._draw(count),
+    lambda count, seed: [((), np.dtype(np.int64))] * 2,
+    impure=True,
+)
+
+
+def _philox_kernel(counter: np.ndarray, key: np.ndarray) -> np.ndarray:
+    """Philox 2x32 with ten rounds, on the halves of 64-bit integers."""
+    wide, key = counter.astype(np.uint64), key.astype(np.uint64)
+    low, high = wide & _WORD, wide >> 32
+    for round_ in range(PHILOX_ROUNDS):
+        product = low * PHILOX_MULTIPLIER
+        low, high = product >> 32 ^ (key + round_ * PHILOX_KEY_STEP) & _WORD ^ high, product & _WORD
+    return (high << 32 | low).astype(np.int64)
+
+
+philox = Binary("philox", _philox_kernel, kinds="i", scalar="philox")
+
+
+def _fraction(bits: Tensor, dtype: DType) -> Tensor:
+    """Uniform in [0, 1), from as many low bits as `dtype` holds exactly."""
+    digits = {dtypes.float64: 53, dtypes.float32: 24, dtypes.float16: 11, dtypes.bfloat16: 8}[dtype]
+    whole = bits & (2**digits - 1)
+    return cast(whole if digits > 31 else cast(whole, dtypes.int32), dtype) * 2.0**-digits
+
+
+@fused
+def _numbers(first: Tensor, key: Tensor, dtype: DType, normal: bool) -> Tensor:
+    counters = reshape(iota(math.prod(first._shape)), first._shape)
+    if not normal:
+        bits = philox(counters + first, key)
+        return bits if dtype is dtypes.int64 else _fraction(bits, dtype)
+    even, wide = counters * 2 + first, dtypes.computed_in(dtype)
+    radius = sqrt(log(1 - _fraction(philox(even, key), wide)) * -2)
+    return cast(radius * cos(_fraction(philox(even + 1, key), wide) * (2 * math.pi)), dtype)
+
+
+def _sample(shape: Shape, dtype: DType, seed: int, normal: bool) -> Tensor:
+    count = math.prod(check_shape(shape))
+    first, key = _draw(count=count * (1 + normal), seed=seed)
+    return _numbers(broadcast_to(first, shape), key, dtype, normal)
+
+
+def bits(shape: Shape) -> Tensor:
+    """Uniform over all of int64."""
+    return _sample(shape, dtypes.int64, 0, False)
+
+
+def uniform(shape: Shape, dtype: DType, seed: int = 0) -> Tensor:
+    """Floats in [0, 1). A `seed` other than 0 gives the same numbers on every call."""
+    return _sample(shape, dtype, seed, False)
+
+
+def normal(shape: Shape, dtype: DType, seed: int = 0) -> Tensor:
+    """Standard normal floats, by the Box-Muller transform."""
+    return _sample(shape, dtype, seed, True)

@@ -1,0 +1,307 @@
+"""Primitives that rearrange elements without computing any."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from oarlock.core import memory, sizes, strides
+from oarlock.core.primitive import Primitive, Rule
+from oarlock.core.sizes import Dim, Shape
+from oarlock.core.state import settings, state
+from oarlock.core.strides import Strides
+from oarlock.core.tensor import Tensor
+from oarlock.primitives.creation import check_shape, full, spread, zeros_like
+from oarlock.primitives.maps import copy
+
+Layout = tuple[int, Strides]
+Key = tuple[Any, ...]
+"""For each axis an index or (start, stop, step); a None between them inserts an axis."""
+
+
+class Restride(Primitive):
+    """A primitive that only changes where elements are found.
+
+    layout: (old shape, old strides, parameters) -> (added offset, new strides), or None if no
+        strides can express the result.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        kernel: Callable[..., Any],
+        infer: Callable[..., Shape],
+        layout: Callable[..., Layout | None],
+        rule: Rule | None,
+    ) -> None:
+        super().__init__(
+            name, kernel, lambda x, **kw: (infer(x.shape, **kw), x.dtype), grads=[rule], role="view"
+        )
+        self.layout = layout
+
+
+class View(Restride):
+    """A Restride whose result aliases its operand: each sees the other's in-place writes."""
+
+    def __call__(self, x: Tensor, **params: Any) -> Tensor:  # type: ignore[override]
+        result = self.dispatch((x,), params)
+        if state.graph is not None:
+            if not state.graph.aliasing:
+                return result
+            x = state.graph.traced(x)
+        if self is _reshape and x._view and self.layout(x._shape, strides_of(x), **params) is None:
+            if state.graph is None and np.may_share_memory(result._data, x._data):
+                result._data = memory.copy(result._data)
+            return result
+        result._view, result._storage = (x, self, params), x._shared()
+        result._storage.add_view(result)
+        return result
+
+    def evaluate(self, arrays: Sequence[Any], params: dict[str, Any]) -> Any:
+        try:
+            return self.kernel(arrays[0], **params)
+        except Exception:
+            return super().evaluate(arrays, params)  # fails too, and says why
+
+
+def strides_of(x: Tensor) -> Strides:
+    """The strides that `x` appears to have, whatever the layout of its memory."""
+    path = []
+    while x._view:
+        path.append(x._view)
+        x = x._view[0]
+    result = strides.contiguous(x._shape)
+    for parent, view, params in reversed(path):
+        result = view.layout(parent._shape, result, **params)[1]
+    return result
+
+
+def _reshape_kernel(x: np.ndarray, shape: Shape) -> np.ndarray:
+    if x.size < settings.compile_primitive:
+        return x.reshape(shape)
+    try:
+        return x.reshape(shape, copy=False)
+    except ValueError:
+        return copy.evaluate([x], {}).reshape(shape)
+
+
+def _reshape_shape(old: Shape, shape: Shape) -> Shape:
+    if sizes.differ(math.prod(old), math.prod(check_shape(shape))):
+        raise ValueError(f"cannot reshape {list(old)} ({math.prod(old)} elements) to {list(shape)}")
+    return shape
+
+
+def _reshape_layout(old: Shape, old_strides: Strides, shape: Shape) -> Layout | None:
+    new = strides.reshaped(old, old_strides, shape)
+    return None if new is None else (0, new)
+
+
+_reshape = View(
+    "reshape", _reshape_kernel, _reshape_shape, _reshape_layout, lambda g, like: reshape(g, like)
+)
+
+
+def reshape(x: Tensor, shape: Sequence[Any]) -> Tensor:
+    """Every size is given: there is no -1."""
+    return _reshape(x, shape=tuple(shape))
+
+
+def flatten(x: Tensor) -> Tensor:
+    return reshape(x, (math.prod(x._shape),))
+
+
+def _transpose_shape(old: Shape, axes: tuple[int, ...]) -> Shape:
+    if sorted(axes) != list(range(len(old))):
+        raise ValueError(f"{list(axes)} is not a permutation of the axes of shape {list(old)}")
+    return tuple(old[axis] for axis in axes)
+
+
+_transpose = View(
+    "transpose",
+    lambda x, axes: x.transpose(axes),
+    _transpose_shape,
+    lambda old, old_strides, axes: (0, tuple(old_strides[axis] for axis in axes)),
+    lambda g, axes: transpose(g, sorted(range(len(axes)), key=axes.__getitem__)),
+)
+
+
+def transpose(x: Tensor, axes: Sequence[int]) -> Tensor:
+    return _transpose(x, axes=tuple(axes))
+
+
+def move_axes(x: Tensor, sources: Sequence[int], destinations: Sequence[int]) -> Tensor:
+    order = [axis for axis in range(x.ndim) if axis not in sources]
+    for destination, source in sorted(zip(destinations, sources)):
+        order.insert(destination, source)
+    return transpose(x, order)
+
+
+def matrix_transpose(x: Tensor) -> Tensor:
+    return transpose(x, (*range(x.ndim - 2), x.ndim - 1, x.ndim - 2))
+
+
+def _slice_size(size: int, entry: tuple[Any, ...]) -> int:
+    return len(range(*slice(*entry).indices(size)))
+
+
+def _slice_shape(old: Shape, key: Key) -> Shape:
+    shape, axis = [], 0
+    for entry in key:
+        if entry is None:
+            shape.append(1)
+            continue
+        size = old[axis]
+        if type(entry) is tuple:
+            whole = entry[:2] == (None, None) and entry[2] in (None, 1, -1)
+            shape.append(size if whole else sizes.deferred(_slice_size, size, entry))
+        elif sizes.is_known((entry, size)) and not -size <= entry < size:
+            raise IndexError(f"index {entry} is out of range for axis {axis} of shape {list(old)}")
+        axis += 1
+    return (*shape, *old[axis:])
+
+
+def _slice_layout(old: Shape, old_strides: Strides, key: Key) -> Layout:
+    offset, new, axis = 0, [], 0
+    for entry in key:
+        if entry is None:
+            new.append(0)
+            continue
+        if type(entry) is tuple:
+            taken = range(*slice(*entry).indices(old[axis]))
+            offset += taken.start * old_strides[axis]
+            new.append(0 if len(taken) == 1 else taken.step * old_strides[axis])
+        else:
+            offset += entry % old[axis] * old_strides[axis]
+        axis += 1
+    return offset, (*new, *old_strides[axis:])
+
+
+_slice = View(
+    "slice",
+    lambda x, key: x[*[slice(*entry) if type(entry) is tuple else entry for entry in key], ...],
+    _slice_shape,
+    _slice_layout,
+    lambda g, like, key: put_slice(full(like, 0, g.dtype), key, g),
+)
+WHOLE = (None, None, None)
+
+
+def basic_index(x: Tensor, key: Key) -> Tensor:
+    return _slice(x, key=key)
+
+
+def narrow(x: Tensor, axis: int, start: Any, stop: Any, step: Any = None) -> Tensor:
+    """`x[start:stop:step]` along one axis."""
+    return _slice(x, key=(*[WHOLE] * axis, (start, stop, step)))
+
+
+def _diagonal_kernel(x: np.ndarray) -> np.ndarray:
+    steps = (*x.strides[:-2], x.strides[-2] + x.strides[-1])
+    return np.lib.stride_tricks.as_strided(x.view(f"V{x.itemsize}"), x.shape[:-1], steps).view(
+        x.dtype
+    )
+
+
+diagonal = View(
+    "diagonal",
+    _diagonal_kernel,
+    lambda old: old[:-1],
+    lambda old, old_strides: (0, (*old_strides[:-2], old_strides[-2] + old_strides[-1])),
+    lambda g, like: put_view(full(like, 0, g.dtype), g, view=diagonal, params=()),
+)
+"""The diagonal of the last two axes, which the caller makes equally long."""
+
+stop_gradient = View(
+    "stop_gradient", np.ndarray.view, lambda old: old, lambda _, steps: (0, steps), None
+)
+
+
+def _broadcast_shape(old: Shape, shape: Shape) -> Shape:
+    problem = f"cannot broadcast shape {list(old)} to {list(shape)}"
+    added = len(check_shape(shape)) - len(old)
+    if added < 0:
+        raise ValueError(f"{problem}: the target has fewer axes")
+    for axis, (have, want) in enumerate(zip(old, shape[added:])):
+        if have != 1 and sizes.differ(have, want):
+            raise ValueError(f"{problem}: axis {axis} has size {have}, not {want}")
+    return shape
+
+
+_broadcast_to = Restride(
+    "broadcast_to",
+    spread,
+    _broadcast_shape,
+    lambda old, old_strides, shape: (0, (0,) * (len(shape) - len(old)) + old_strides),
+    lambda g: g,
+)
+
+
+def broadcast_to(x: Tensor, shape: Sequence[Any]) -> Tensor:
+    """Behaves as a copy."""
+    return _broadcast_to(x, shape=tuple(shape))
+
+
+def _put_view_kernel(x: np.ndarray, y: np.ndarray, view: View, params: Any) -> np.ndarray:
+    result = memory.copy(x)
+    view.kernel(result, **dict(params))[...] = y
+    return result
+
+
+put_view = Primitive(
+    "put_view",
+    _put_view_kernel,
+    lambda x, y, view, params: (x.shape, x.dtype),
+    grads=[
+        lambda g, view, params: put_view(
+            g, zeros_like(view(g, **dict(params))), view=view, params=params
+        ),
+        lambda g, view, params: view(g, **dict(params)),
+    ],
+    role="join",
+)
+"""A copy of the first operand in which `view` of it holds the second."""
+
+
+def put_slice(x: Tensor, key: Key, value: Tensor) -> Tensor:
+    """A copy of `x` in which `basic_index(x, key)` holds `value`."""
+    return put_view(x, value, view=_slice, params=(("key", key),))
+
+
+def _concat_type(*parts: Any, axis: int, lengths: Shape) -> tuple[Shape, np.dtype]:
+    first = parts[0]
+    shape = list(first.shape)
+    for part in parts:
+        if part.dtype != first.dtype:
+            raise ValueError(f"the tensors must have one dtype, got {first.dtype} and {part.dtype}")
+        if part.ndim != first.ndim or any(
+            sizes.differ(size, shape[i]) for i, size in enumerate(part.shape) if i != axis
+        ):
+            raise ValueError(f"shapes {shape} and {list(part.shape)} differ outside axis {axis}")
+        shape = [size if type(have) is Dim else have for have, size in zip(shape, part.shape)]
+    shape[axis] = sum(lengths)
+    return tuple(shape), first.dtype
+
+
+def _concat_rule(g: Tensor, axis: int, lengths: Shape) -> list[Tensor]:
+    parts, start = [], 0
+    for length in lengths:
+        parts.append(narrow(g, axis, start, start + length))
+        start += length
+    return parts
+
+
+_concat = Primitive(
+    "concat",
+    lambda *parts, axis, lengths: np.concatenate(parts, axis),
+    _concat_type,
+    vjp=_concat_rule,
+    role="join",
+)
+
+
+def concat(parts: Sequence[Tensor], axis: int) -> Tensor:
+    lengths = tuple(part._shape[axis] if axis < part.ndim else 0 for part in parts)
+    return _concat(*parts, axis=axis, lengths=lengths)

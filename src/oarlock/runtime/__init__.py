@@ -1,0 +1,1 @@
+"""Runs graphs: plans them for given sizes, and connects them to eager mode."""

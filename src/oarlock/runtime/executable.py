@@ -1,0 +1,84 @@
+"""A graph made ready to run, for inputs of any size."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from oarlock.core import sizes
+from oarlock.graph import ir
+from oarlock.graph.ir import Node, Var
+from oarlock.runtime.plan import Plan
+
+_PLANS_KEPT = 64
+
+
+def bind_sizes(shape: sizes.Shape, actual: tuple[int, ...], bound: dict[Any, int]) -> None:
+    """Learn the symbols that stand alone in `shape`."""
+    for size, value in zip(shape, actual):
+        if type(size) is sizes.Dim and size.symbol:
+            bound.setdefault(size.symbol, value)
+
+
+class _Stage:
+    """Nodes whose sizes are all known before the first one runs, but for the last one's results."""
+
+    def __init__(self, nodes: list[Node], needed_later: dict[Var, None]) -> None:
+        made = {var for node in nodes for var in node.outputs}
+        self.nodes = nodes
+        self.reveals = nodes[-1] if nodes and ir.symbols_set_by(nodes[-1]) else None
+        wanted = needed_later | dict.fromkeys(self.reveals.outputs if self.reveals else ())
+        self.outputs = [var for var in wanted if var in made]
+        self.inputs = list({var: 0 for node in nodes for var in node.inputs if var not in made})
+        used = sizes.symbols(tuple(tuple(node.params.values()) for node in nodes))
+        self.symbols = list(used - (ir.symbols_set_by(self.reveals) if self.reveals else set()))
+        self._plan = functools.lru_cache(_PLANS_KEPT)(self._make_plan)
+
+    def _make_plan(self, layouts: tuple[Any, ...], values: tuple[int, ...], *_: Any) -> Plan:
+        bound = dict(zip(self.symbols, values))
+        return Plan(self.nodes, dict(zip(self.inputs, layouts)), self.outputs, bound)
+
+    def run(self, values: dict[Var, np.ndarray], bound: dict[Any, int]) -> None:
+        arrays = [values[var] for var in self.inputs]
+        layouts = tuple([(array.shape, array.strides) for array in arrays])
+        plan = self._plan(layouts, tuple([bound[symbol] for symbol in self.symbols]))
+        values.update(zip(self.outputs, plan.run(arrays)))
+        if node := self.reveals:
+            for var in node.outputs:
+                bind_sizes(var.shape, values[var].shape, bound)
+            if node.primitive is ir.read_size:
+                bound[node.params["size"].symbol] = values[node.outputs[0]].item()
+
+
+class Executable:
+    """Computes `outputs` from `inputs`. It plans once for each set of sizes and strides."""
+
+    def __init__(
+        self, nodes: Sequence[Node], inputs: Sequence[Var], outputs: Sequence[Var]
+    ) -> None:
+        """`nodes` are pruned to what the outputs need."""
+        self.inputs, self.outputs = inputs, outputs
+        self._symbolic = [i for i, var in enumerate(inputs) if not sizes.is_known(var.shape)]
+        parts: list[list[Node]] = [[]]
+        for node in nodes:
+            parts[-1].append(node)
+            if ir.symbols_set_by(node):
+                parts.append([])
+        self._stages: list[_Stage] = []
+        needed = dict.fromkeys(outputs)
+        for part in reversed(parts):
+            if part:
+                self._stages.insert(0, _Stage(part, needed))
+                needed |= dict.fromkeys(self._stages[0].inputs)
+
+    def __call__(self, arrays: Sequence[np.ndarray], bound: dict[Any, int]) -> list[np.ndarray]:
+        """Each computed result has memory of its own. The sizes that it learns go into `bound`."""
+        for index in self._symbolic:
+            bind_sizes(self.inputs[index].shape, arrays[index].shape, bound)
+        values = dict(zip(self.inputs, arrays))
+        for stage in self._stages:
+            stage.run(values, bound)
+        return [values[var] for var in self.outputs]

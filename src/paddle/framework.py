@@ -1,0 +1,58 @@
+"""The mode (eager or static) and the default dtype."""
+
+from __future__ import annotations
+
+from oarlock.core import dtypes
+from oarlock.core.state import state
+from paddle._arguments import DTypeLike
+from paddle.device import CPUPlace, CUDAPlace, Place, as_place
+from paddle.static.program import default_main_program
+
+__all__ = [
+    "CPUPlace",
+    "CUDAPlace",
+    "disable_static",
+    "enable_static",
+    "get_default_dtype",
+    "in_dynamic_mode",
+    "in_dynamic_or_pir_mode",
+    "in_pir_mode",
+    "set_default_dtype",
+]
+
+
+def enable_static() -> None:
+    """From now on, this thread's operators are added to the default main Program, not run."""
+    state.graph = default_main_program()._graph
+
+
+def disable_static(place: Place | str | None = None) -> None:
+    """From now on, this thread's operators run at once. That is the default."""
+    as_place(place)
+    state.graph = None
+
+
+def in_dynamic_mode() -> bool:
+    return state.graph is None or state.graph.aliasing
+
+
+def in_pir_mode() -> bool:
+    """Whether a Program is being built."""
+    return not in_dynamic_mode()
+
+
+def in_dynamic_or_pir_mode() -> bool:
+    """Always true: Paddle's older kind of static graph does not exist here."""
+    return True
+
+
+def get_default_dtype() -> str:
+    return dtypes.default().label
+
+
+def set_default_dtype(d: DTypeLike) -> None:
+    """Choose the float type of new tensors and of Python floats."""
+    dtype = dtypes.convert(d)
+    if not dtype.is_floating_point:
+        raise TypeError(f"set_default_dtype: needs a float type, got {dtype.label}")
+    dtypes.set_default(dtype)

@@ -1,0 +1,136 @@
+"""Comparisons, and logical and bitwise operators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from oarlock.core import dtypes, sizes
+from oarlock.core.fusion import fused
+from oarlock.core.tensor import Tensor
+from oarlock.primitives import arithmetic, creation, maps
+from paddle._operator import exported, inplace, operator, synonym
+
+
+class _Binary(Protocol):
+    def __call__(
+        self, x: Tensor, y: Any, name: str | None = None, *, out: Tensor | None = None
+    ) -> Tensor: ...
+
+
+def _binary(label: str, compute: Callable[[Tensor, Any], Tensor], doc: str) -> _Binary:
+    def function(
+        x: Tensor, y: Any, name: str | None = None, *, out: Tensor | None = None
+    ) -> Tensor:
+        return compute(x, y)
+
+    function.__name__ = function.__qualname__ = label
+    function.__doc__ = doc
+    return operator(function)
+
+
+def _on_truth(primitive: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Tensor, Any], Tensor]:
+    return lambda x, y: primitive(*(maps.cast(v, dtypes.bool_) for v in maps.promote(x, y)))
+
+
+equal = _binary("equal", arithmetic.equal, "x == y, for each element.")
+not_equal = _binary("not_equal", arithmetic.not_equal, "x != y.")
+less_than = _binary("less_than", arithmetic.less, "x < y.")
+less_equal = _binary("less_equal", arithmetic.less_equal, "x <= y.")
+greater_than = _binary("greater_than", arithmetic.greater, "x > y.")
+greater_equal = _binary("greater_equal", arithmetic.greater_equal, "x >= y.")
+less = synonym("less", less_than)
+logical_and = _binary("logical_and", _on_truth(arithmetic.bitwise_and), "Whether neither is zero.")
+logical_or = _binary("logical_or", _on_truth(arithmetic.bitwise_or), "Whether not both are zero.")
+logical_xor = _binary("logical_xor", _on_truth(arithmetic.bitwise_xor), "Whether just one is zero.")
+
+
+@operator
+def logical_not(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """Whether each element is zero."""
+    return ~maps.cast(x, dtypes.bool_)
+
+
+@operator
+def bitwise_and(x: Tensor, y: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    """x & y."""
+    return x & y
+
+
+@operator
+def bitwise_or(x: Tensor, y: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    """x | y."""
+    return x | y
+
+
+@operator
+def bitwise_xor(x: Tensor, y: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    """x ^ y."""
+    return x ^ y
+
+
+@operator
+def bitwise_not(x: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    """~x."""
+    return ~x
+
+
+@operator
+def equal_all(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """Whether the shapes and all elements are equal, as a boolean scalar."""
+    if sizes.shapes_differ(x._shape, y._shape):
+        return creation.constant(False, dtypes.bool_)
+    if x._shape == y._shape:
+        return (x == y).all()
+    alike = sizes.deferred(tuple.__eq__, x._shape, y._shape)  # known only at run time
+    compared = (flat[: flat._shape[0] * alike] for flat in (x.flatten(), y.flatten()))
+    return arithmetic.equal(*compared).all() & creation.constant(alike, dtypes.bool_)
+
+
+@fused
+def _isclose(x: Tensor, y: Tensor, rtol: Any, atol: Any, equal_nan: bool) -> Tensor:
+    x, y = (
+        maps.cast(v, dtypes.float64) if v.dtype.kind in "bui" else maps.widened(v) for v in (x, y)
+    )
+    gap = arithmetic.absolute(x - y)
+    close = (x == y) | ((gap <= arithmetic.absolute(y) * rtol + atol) & (gap < float("inf")))
+    return close | ((x != x) & (y != y)) if equal_nan else close
+
+
+@operator
+def isclose(
+    x: Tensor,
+    y: Tensor,
+    rtol: float = 1e-05,
+    atol: float = 1e-08,
+    equal_nan: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """Whether |x - y| <= atol + rtol * |y|, for each element."""
+    return _isclose(*maps.promote(x, y), rtol, atol, equal_nan)
+
+
+@operator
+def allclose(
+    x: Tensor,
+    y: Tensor,
+    rtol: float = 1e-05,
+    atol: float = 1e-08,
+    equal_nan: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """Whether `isclose` holds everywhere, as a boolean scalar."""
+    return isclose(x, y, rtol, atol, equal_nan).all()
+
+
+equal_, not_equal_, less_than_, less_equal_ = map(
+    inplace, (equal, not_equal, less_than, less_equal)
+)
+greater_than_, greater_equal_ = map(inplace, (greater_than, greater_equal))
+less_ = synonym("less_", less_than_)
+logical_and_, logical_or_, logical_xor_ = map(inplace, (logical_and, logical_or, logical_xor))
+bitwise_and_, bitwise_or_, bitwise_xor_ = map(inplace, (bitwise_and, bitwise_or, bitwise_xor))
+logical_not_ = inplace(logical_not)
+bitwise_not_ = inplace(bitwise_not)
+
+__all__ = exported(globals())

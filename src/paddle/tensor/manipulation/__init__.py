@@ -1,0 +1,7 @@
+"""Rearranging, joining, gathering and scattering."""
+
+from paddle._operator import exported
+from paddle.tensor.manipulation.joining import *
+from paddle.tensor.manipulation.shapes import *
+
+__all__ = exported(globals())

@@ -1,0 +1,8 @@
+"""Arithmetic, elementary functions and reductions."""
+
+from paddle._operator import exported
+from paddle.tensor.math.binary import *
+from paddle.tensor.math.reduction import *
+from paddle.tensor.math.unary import *
+
+__all__ = exported(globals())
