@@ -1,0 +1,29 @@
+"""From class numbers to vectors."""
+
+from __future__ import annotations
+
+from oarlock.core import dtypes
+from oarlock.core.tensor import Tensor
+from oarlock.primitives import creation, indexing, maps, reductions, views
+from paddle._arguments import IntLike, as_size
+from paddle._operator import exported, operator
+
+
+class _ClassError(IndexError, ValueError):
+    """Paddle raises ValueError."""
+
+
+@operator(method=False)
+def one_hot(x: Tensor, num_classes: IntLike = -1, name: str | None = None) -> Tensor:
+    """A new last axis in float32, with 1 at each index. By default it just fits the largest."""
+    count = as_size(num_classes)
+    if count == -1:
+        count = as_size(reductions.reduce_max(x, range(x.ndim))) + 1
+    try:
+        index = indexing.checked_index(x, count, from_end=False)
+    except IndexError as error:
+        raise _ClassError(*error.args) from None
+    return maps.cast(views.reshape(index, (*x._shape, 1)) == creation.iota(count), dtypes.float32)
+
+
+__all__ = exported(globals())

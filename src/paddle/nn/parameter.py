@@ -1,0 +1,133 @@
+"""Parameters. They always hold elements, in static mode too: a graph reads them when it runs."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+from oarlock.core.state import using
+from oarlock.core.tensor import Tensor
+from oarlock.primitives import creation
+from paddle._arguments import DTypeLike, ShapeLike, as_dtype, as_shape
+from paddle.nn._names import unique_name
+from paddle.nn.initializer import Constant, Initializer, XavierUniform
+from paddle.regularizer import WeightDecayRegularizer
+
+
+class Parameter(Tensor):
+    """A tensor that a Layer lists and an optimizer trains. It starts as a copy of `data`."""
+
+    __slots__ = ()
+    persistable = True
+    regularizer: WeightDecayRegularizer | None = None
+    do_model_average = need_clip = True
+
+    def __init__(self, data: Tensor | None = None, requires_grad: bool = True) -> None:
+        if not (data is None or isinstance(data, Tensor)):
+            raise TypeError(f"Parameter: data must be a Tensor, got {type(data).__name__}")
+        with using(None, grad=False):
+            super().__init__(() if data is None else data)  # type: ignore[call-arg]
+        self.name = unique_name("_eager_param_base")
+        self.trainable = requires_grad
+        self.optimize_attr = {"learning_rate": 1.0}
+
+    @property
+    def trainable(self) -> bool:
+        return not self.stop_gradient
+
+    @trainable.setter
+    def trainable(self, trainable: bool) -> None:
+        self.stop_gradient = not trainable
+
+    def __repr__(self) -> str:
+        return f"Parameter containing:\n{super().__repr__()}"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
+        twin = memo[id(self)] = object.__new__(type(self))
+        with using(None, grad=False):
+            twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        twin.name = self.name + unique_name("_deepcopy")
+        return twin
+
+
+@dataclass(eq=False)
+class ParamAttr:
+    """How to make and train a parameter.
+
+    `learning_rate` is a factor on the optimizer's, and `regularizer` replaces its weight decay.
+    """
+
+    name: str | None = None
+    initializer: Initializer | None = None
+    learning_rate: float = 1.0
+    regularizer: WeightDecayRegularizer | None = None
+    trainable: bool = True
+    do_model_average: bool = True
+    need_clip: bool = True
+
+    def __post_init__(self) -> None:
+        kinds: dict[str, Any] = {
+            "name": str | None,
+            "initializer": Initializer | None,
+            "learning_rate": float | int,
+            "regularizer": WeightDecayRegularizer | None,
+        }
+        for field, kind in kinds.items():
+            if not isinstance(value := getattr(self, field), kind):
+                raise TypeError(f"ParamAttr: {field} must be {kind}, got {value!r}")
+
+
+def _as_attr(attr: Any) -> ParamAttr:
+    if attr is None or attr is True:
+        return ParamAttr()
+    if isinstance(attr, str):
+        return ParamAttr(name=attr)
+    if isinstance(attr, Initializer):
+        return ParamAttr(initializer=attr)
+    if isinstance(attr, WeightDecayRegularizer):
+        return ParamAttr(regularizer=attr)
+    if not isinstance(attr, ParamAttr):
+        raise TypeError(f"create_parameter: cannot make a ParamAttr of {attr!r}")
+    return attr
+
+
+def make_parameter(
+    owner: str,
+    shape: ShapeLike,
+    dtype: DTypeLike,
+    attr: Any,
+    is_bias: bool,
+    default_initializer: Initializer | None,
+) -> Any:
+    """A Parameter named after `owner`, or None if `attr` is False."""
+    if attr is False:
+        return None
+    attr, dtype = _as_attr(attr), as_dtype(dtype)
+    initializer = attr.initializer or default_initializer
+    if initializer is None:
+        if dtype.kind != "f":
+            raise TypeError(f"create_parameter: a {dtype.label} parameter needs an initializer")
+        initializer = Constant() if is_bias else XavierUniform()
+    with using(None, grad=False):
+        parameter = Parameter(creation.full(as_shape(shape), 0, dtype), attr.trainable)
+        parameter.name = attr.name or unique_name(f"{owner}.{'b' if is_bias else 'w'}")
+        initializer(parameter)
+    parameter.optimize_attr["learning_rate"] = attr.learning_rate
+    parameter.regularizer = attr.regularizer
+    parameter.do_model_average, parameter.need_clip = attr.do_model_average, attr.need_clip
+    return parameter
+
+
+def create_parameter(
+    shape: ShapeLike,
+    dtype: DTypeLike,
+    name: str | None = None,
+    attr: Any = None,
+    is_bias: bool = False,
+    default_initializer: Initializer | None = None,
+) -> Parameter:
+    """A new Parameter. Without an initializer, a bias is zero and a weight is XavierUniform."""
+    owner = name or unique_name("create_parameter")
+    attr = name if attr is None else attr
+    return make_parameter(owner, shape, dtype, attr, is_bias, default_initializer)
