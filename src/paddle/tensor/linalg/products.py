@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
-from oarlock.core import sizes
+from oarlock.core import dtypes, sizes
+from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import maps, products, reductions, views
-from paddle._operator import exported, operator
+from oarlock.primitives import arithmetic, creation, maps, products, reductions, views
+from paddle._arguments import as_ints
+from paddle._operator import exported, inplace, operator
+from paddle.tensor.manipulation.shapes import diagonal
 
 
 @operator
@@ -66,6 +70,104 @@ def dot(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = N
     return maps.cast(
         reductions.reduce_sum(maps.widened(x) * maps.widened(y), [x.ndim - 1]), x.dtype
     )
+
+
+@operator
+def addmm(
+    input: Tensor,
+    x: Tensor,
+    y: Tensor,
+    beta: float = 1.0,
+    alpha: float = 1.0,
+    name: str | None = None,
+) -> Tensor:
+    """`beta * input + alpha * (x @ y)` for matrices. With `beta` 0, a NaN in `input` is dropped."""
+    if x.ndim != 2 or y.ndim != 2 or input.ndim not in (1, 2):
+        shapes = ", ".join(str(list(t._shape)) for t in (input, x, y))
+        raise ValueError(f"needs a vector or matrix and two matrices, got shapes {shapes}")
+    if not input.dtype is x.dtype is y.dtype:
+        labels = ", ".join(t.dtype.label for t in (input, x, y))
+        raise ValueError(f"the tensors must have one dtype, got {labels}")
+    product = products.matmul(maps.widened(x), maps.widened(y))
+    added = views.broadcast_to(maps.widened(input), product._shape)
+    return maps.cast(_scaled(added, beta) + _scaled(product, alpha), x.dtype)
+
+
+def _scaled(x: Tensor, factor: Any) -> Tensor:
+    """`x * factor` in the dtype of `x`. As in BLAS, 0 times anything is 0."""
+    if x.dtype.kind in "bui":
+        if factor != int(factor):
+            raise ValueError(f"cannot scale {x.dtype.label} tensors by {factor}")
+        factor = int(factor)
+    if isinstance(factor, Tensor) or factor not in (0, 1):
+        return x * factor
+    return x if factor else arithmetic.where(creation.constant(False, dtypes.bool_), x, False)
+
+
+addmm_ = inplace(addmm)
+
+
+@operator(aliases={"vec2": "y"})
+def outer(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+    """The matrix of each element of `x` times each element of `y`; both are flattened."""
+    return views.reshape(x, (math.prod(x._shape), 1)) * views.flatten(y)
+
+
+@operator
+def kron(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The Kronecker product: a block `element * y` for each element of `x`."""
+    ndim = max(x.ndim, y.ndim)
+    blocks, block = ((1,) * (ndim - t.ndim) + t._shape for t in (x, y))
+    left = views.reshape(x, [n for size in blocks for n in (size, 1)])
+    right = views.reshape(y, [n for size in block for n in (1, size)])
+    return views.reshape(left * right, [a * b for a, b in zip(blocks, block)])
+
+
+def _axis_of(x: Tensor, axis: Any) -> int:
+    """Like `as_axis`, for the operators from which Paddle raises IndexError."""
+    (axis,) = as_ints([axis])
+    if not -x.ndim <= axis < x.ndim:
+        raise IndexError(f"axis {axis} is out of range for shape {list(x._shape)}")
+    return axis % x.ndim
+
+
+@operator
+def trace(
+    x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None
+) -> Tensor:
+    """The sum of a diagonal, by default of the first two axes, in the dtype of `x`."""
+    elements = diagonal(x, offset, _axis_of(x, axis1), _axis_of(x, axis2))
+    return reductions.reduce_sum(elements, [elements.ndim - 1])
+
+
+def _cross_size(axis: int, *shapes: sizes.Shape) -> int:
+    if sizes.shapes_differ(*shapes) or any(sizes.differ(shape[axis], 3) for shape in shapes):
+        listed = " and ".join(str(list(shape)) for shape in shapes)
+        raise ValueError(f"needs one shape with size 3 at axis {axis}, got {listed}")
+    return 3
+
+
+@fused
+def _cross(x: Tensor, y: Tensor, axis: int) -> Tensor:
+    end = sizes.deferred(_cross_size, axis, x._shape, y._shape)  # checks unknown sizes on each run
+    a, b = (
+        [views.narrow(t, axis, i, i + 1) for i in range(3)]
+        for t in (views.narrow(maps.widened(operand), axis, 0, end) for operand in (x, y))
+    )
+    parts = [a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2] for i in range(3)]
+    return maps.cast(views.concat(parts, axis), x.dtype)
+
+
+@operator
+def cross(x: Tensor, y: Tensor, axis: int | None = 9, name: str | None = None) -> Tensor:
+    """The cross product along `axis`. The default, 9, means the first axis of size 3."""
+    if axis is None or axis == 9:
+        if 3 not in x._shape:
+            raise ValueError(f"shape {list(x._shape)} has no axis of size 3")
+        axis = x._shape.index(3)
+    axis = _axis_of(x, axis)
+    _cross_size(axis, x._shape, y._shape)
+    return _cross(*maps.promote(x, y), axis)
 
 
 __all__ = exported(globals())

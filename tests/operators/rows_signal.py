@@ -1,0 +1,101 @@
+import numpy as np
+
+import paddle
+from operators.table import Case, Row, T
+
+
+def centred(window, win_length, n_fft):
+    window = np.ones(win_length or n_fft) if window is None else window
+    before = (n_fft - len(window)) // 2
+    return np.pad(window, (before, n_fft - len(window) - before))
+
+
+def waves(n_fft):
+    return np.exp(-2j * np.pi * np.outer(range(n_fft), range(n_fft)) / n_fft)
+
+
+def stft(x, n_fft, hop_length=None, win_length=None, window=None, **options):
+    hop, window = hop_length or n_fft // 4, centred(window, win_length, n_fft)
+    if options.get("center", True):
+        widths = [(0, 0)] * (x.ndim - 1) + [(n_fft // 2, n_fft // 2)]
+        x = np.pad(x, widths, options.get("pad_mode", "reflect"))
+    starts = range(0, x.shape[-1] - n_fft + 1, hop)
+    frames = np.stack([x[..., start : start + n_fft] * window for start in starts], -1)
+    spectra = waves(n_fft) @ frames / (n_fft**0.5 if options.get("normalized") else 1)
+    return (
+        spectra[..., : n_fft // 2 + 1, :] if options.get("onesided", np.isrealobj(x)) else spectra
+    )
+
+
+def istft(x, n_fft, hop_length=None, win_length=None, window=None, **options):
+    hop, window = hop_length or n_fft // 4, centred(window, win_length, n_fft)
+    if options.get("return_complex"):
+        frames = waves(n_fft).conj() @ x
+    else:
+        half = x[..., : n_fft // 2 + 1, :]
+        mirrored = half[..., (n_fft - 1) // 2 : 0 : -1, :].conj()
+        frames = (waves(n_fft).conj() @ np.concatenate([half, mirrored], -2)).real
+    frames /= n_fft**0.5 if options.get("normalized") else n_fft
+    total = (x.shape[-1] - 1) * hop + n_fft
+    signal, envelope = np.zeros((*x.shape[:-2], total), frames.dtype), np.zeros(total, window.dtype)
+    for index in range(x.shape[-1]):
+        signal[..., index * hop : index * hop + n_fft] += frames[..., index] * window
+        envelope[index * hop : index * hop + n_fft] += window**2
+    start = n_fft // 2 if options.get("center", True) else 0
+    return (signal / envelope)[..., start : start + options.get("length", total - 2 * start)]
+
+
+def window(size, **options):
+    return T(size, low=1, high=2, **options)
+
+
+ROWS = [
+    Row(
+        "signal.stft",
+        stft,
+        [
+            Case(T("m", 20), 8),
+            Case(T(21), 7, 3, 4, window(4), pad_mode="constant", normalized=True),
+            Case(T("m", 16), 6, 5, 3, center=False, onesided=False),
+        ],
+        kinds="ifc",
+        errors=[
+            (Case(T(6), 8), AssertionError),
+            (Case(T(16), 8, 0), AssertionError),
+            (Case(T(16), 8, 2, 9), AssertionError),
+            (Case(T(16), 8, 2, 4, T(3)), AssertionError),
+            (Case(T(16), 8, pad_mode="replicate"), AssertionError),
+            (Case(T(16, dtype="complex64"), 8, onesided=True), AssertionError),
+            (Case(T(2, 2, 16), 8), AssertionError),
+        ],
+    ),
+    Row(
+        "signal.stft[any length]",
+        lambda x: stft(np.tile(x, 4), 4),
+        [Case(T("m"))],
+        kinds="f",
+        call=lambda x: paddle.concat([x] * 4).stft(4),
+        empty=False,
+    ),
+    Row(
+        "signal.istft",
+        istft,
+        [
+            Case(T("m", 5, "n"), 8),
+            Case(T(4, "m"), 7, 2, 5, window(5, dtype="float32"), normalized=True, length=2),
+            Case(T(6, "m"), 6, 6, center=False, onesided=False),
+            Case(T("k", 6, "n"), 6, 2, 6, window(6), onesided=False, return_complex=True),
+        ],
+        kinds="c",
+        empty=False,
+        errors=[
+            (Case(T(6, 9), 8), AssertionError),
+            (Case(T(5, 0), 8), AssertionError),
+            (Case(T(5, 9), 8, 9), AssertionError),
+            (Case(T(5, 9), 8, return_complex=True), AssertionError),
+            (Case(T(5, 9), 8, window=T(8, dtype="complex64")), AssertionError),
+            (Case(T(5, 9), 8, length=0), ValueError),
+            (Case(T(5, 9), 8, window=T(8, prepare=np.zeros_like)), ValueError),
+        ],
+    ),
+]
