@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import copy
+import weakref
 from dataclasses import dataclass
 from typing import Any
 
 from oarlock.core.state import using
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import creation
+from oarlock.primitives import creation, writes
 from paddle._arguments import DTypeLike, ShapeLike, as_dtype, as_shape
 from paddle.nn._names import unique_name
 from paddle.nn.initializer import Constant, Initializer, XavierUniform
 from paddle.regularizer import WeightDecayRegularizer
 
+_named: weakref.WeakValueDictionary[str, Parameter] = weakref.WeakValueDictionary()
+
 
 class Parameter(Tensor):
-    """A tensor that a Layer lists and an optimizer trains. It starts as a copy of `data`."""
+    """A tensor that a Layer lists and an optimizer trains. It is an alias of `data`."""
 
     __slots__ = ()
     persistable = True
@@ -27,9 +30,17 @@ class Parameter(Tensor):
         if not (data is None or isinstance(data, Tensor)):
             raise TypeError(f"Parameter: data must be a Tensor, got {type(data).__name__}")
         with using(None, grad=False):
-            super().__init__(() if data is None else data)  # type: ignore[call-arg]
-        self.name = unique_name("_eager_param_base")
-        self.trainable = requires_grad
+            source = Tensor() if data is None else writes.detach(data)
+        self._adopt(source, unique_name("_eager_param_base"), requires_grad)
+
+    def _adopt(self, source: Tensor, name: str, trainable: bool) -> None:
+        self._data, self._storage, self._node, self._view = (
+            source._data,
+            source._storage,
+            None,
+            None,
+        )
+        self.name, self.trainable = name, trainable
         self.optimize_attr = {"learning_rate": 1.0}
 
     @property
@@ -107,12 +118,16 @@ def make_parameter(
     initializer = attr.initializer or default_initializer
     if initializer is None:
         if dtype.kind != "f":
-            raise TypeError(f"create_parameter: a {dtype.label} parameter needs an initializer")
+            raise TypeError(f"create_parameter: dtype {dtype.label} needs an initializer")
         initializer = Constant() if is_bias else XavierUniform()
+    if attr.name and attr.name in _named:
+        raise ValueError(f"create_parameter: a parameter named {attr.name!r} exists already")
+    name = attr.name or unique_name(f"{owner}.{'b' if is_bias else 'w'}")
+    parameter = object.__new__(Parameter)  # no alias, so that an update need not copy into it
     with using(None, grad=False):
-        parameter = Parameter(creation.full(as_shape(shape), 0, dtype), attr.trainable)
-        parameter.name = attr.name or unique_name(f"{owner}.{'b' if is_bias else 'w'}")
+        parameter._adopt(creation.full(as_shape(shape), 0, dtype), name, attr.trainable)
         initializer(parameter)
+    _named[name] = parameter
     parameter.optimize_attr["learning_rate"] = attr.learning_rate
     parameter.regularizer = attr.regularizer
     parameter.do_model_average, parameter.need_clip = attr.do_model_average, attr.need_clip

@@ -116,7 +116,7 @@ class Adam(Optimizer):
             slots["beta1_pow_acc"],
             slots["beta2_pow_acc"],
         )
-        operands = (value, gradient, *map(slots.get, _MOMENTS), decay, *numbers)
-        new, *moments = _adam(*operands)
+        mean, square, peak = slots["moment1"], slots["moment2"], slots.get("moment2_max")
+        new, *moments = _adam(value, gradient, mean, square, peak, decay, *numbers)
         slots.update(zip(_MOMENTS, moments), beta1_pow_acc=power1, beta2_pow_acc=power2)
         return new

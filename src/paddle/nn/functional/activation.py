@@ -12,7 +12,7 @@ from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, elementary, maps, reductions, views, writes
 from oarlock.primitives.arithmetic import where
 from paddle._arguments import DTypeLike, as_axes, as_dtype
-from paddle._operator import exported, operator
+from paddle._operator import operator
 from paddle.nn.functional._operands import as_floats
 
 _Axes = tuple[int, ...]
@@ -207,4 +207,17 @@ def log_softmax(
     return _log_softmax(maps.cast(x, as_dtype(dtype, x.dtype)), as_axes([axis], x.ndim))
 
 
-__all__ = exported(globals())
+__all__ = [
+    "elu",
+    "gelu",
+    "hardsigmoid",
+    "hardswish",
+    "leaky_relu",
+    "log_softmax",
+    "relu",
+    "relu6",
+    "silu",
+    "softmax",
+    "softplus",
+    "swish",
+]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from oarlock.core.tensor import Tensor
-from paddle._operator import exported, operator
+from paddle._operator import operator
 from paddle.tensor.linalg.products import matmul
 
 
@@ -16,4 +16,4 @@ def linear(
     return product if bias is None else product + bias
 
 
-__all__ = exported(globals())
+__all__ = ["linear"]

@@ -10,7 +10,7 @@ from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import elementary, maps, reductions, views
 from paddle._arguments import as_ints
-from paddle._operator import exported, operator
+from paddle._operator import operator
 from paddle.nn.functional._operands import as_floats, optional_vector
 
 
@@ -54,4 +54,4 @@ def layer_norm(
     return _layer_norm(as_floats(x), shape, weight, bias, float(epsilon))
 
 
-__all__ = exported(globals())
+__all__ = ["layer_norm"]

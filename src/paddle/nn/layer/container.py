@@ -12,7 +12,7 @@ __all__ = ["LayerList", "Sequential"]
 
 
 class _Row(Layer):
-    """List operations on the sublayers. Those that go by their positions are renumbered."""
+    """List operations on the sublayers."""
 
     def __len__(self) -> int:
         return len(self._sub_layers)
@@ -29,6 +29,7 @@ class _Row(Layer):
         return list(self._sub_layers)[index]
 
     def _refill(self, entries: list[tuple[str, Layer]]) -> None:
+        """Replace the sublayers. Those that go by numbers are renumbered."""
         for name in list(self._sub_layers):
             delattr(self, name)
         for position, (name, layer) in enumerate(entries):
@@ -42,7 +43,6 @@ class _Row(Layer):
             list(self._sub_layers)[index] if isinstance(index, slice) else [self._key(index)]
         ):
             delattr(self, name)
-        self._refill(list(self._sub_layers.items()))
 
     def append(self, sublayer: Layer) -> Self:
         number = len(self)
@@ -98,6 +98,10 @@ class LayerList(_Row):
         if isinstance(idx, slice):
             return LayerList(list(self)[idx])
         return self._sub_layers[self._key(idx)]
+
+    def __delitem__(self, index: int | str | slice) -> None:
+        super().__delitem__(index)
+        self._refill(list(self._sub_layers.items()))
 
     def __add__(self, other: Iterable[Layer]) -> LayerList:
         return LayerList([*self, *other])

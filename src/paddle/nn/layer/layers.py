@@ -304,17 +304,19 @@ class Layer:
         structured_name_prefix: str = "",
         use_hook: bool = True,
         keep_vars: bool = True,
+        *,
+        prefix: str = "",
     ) -> dict[str, Tensor]:
         """The parameters and persistable buffers themselves, by their dotted paths."""
+        prefix += structured_name_prefix
         found = OrderedDict() if destination is None else destination
         saved = {k: v for k, v in self._buffers.items() if k not in self._unsaved_buffers}
         for name, tensor in (self._parameters | saved).items():
             if tensor is not None:
-                found[structured_name_prefix + name] = tensor if keep_vars else tensor.detach()
+                found[prefix + name] = tensor if keep_vars else tensor.detach()
         for name, layer in self._sub_layers.items():
             if include_sublayers and layer is not None:
-                prefix = f"{structured_name_prefix}{name}."
-                Layer.state_dict(layer, found, True, prefix, use_hook, keep_vars)
+                Layer.state_dict(layer, found, True, f"{prefix}{name}.", use_hook, keep_vars)
         return found
 
     def set_state_dict(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from oarlock.core.tensor import Tensor
 from paddle.nn import functional
 from paddle.nn.functional.loss import check_reduction
@@ -29,17 +31,19 @@ class CrossEntropyLoss(Layer):
         self.soft_label, self.axis, self.use_softmax = soft_label, axis, use_softmax
         self.label_smoothing, self.name = label_smoothing, name
 
-    def forward(self, input: Tensor, label: Tensor) -> Tensor:
+    def forward(self, input: Tensor, label: Any = None, *, target: Any = None) -> Tensor:
+        if label is not None and target is not None:
+            raise ValueError("CrossEntropyLoss: give only one of label and its alias target")
         return functional.cross_entropy(
             input,
-            label,
-            self.weight,
-            self.ignore_index,
-            self.reduction,
-            self.soft_label,
-            self.axis,
-            self.use_softmax,
-            self.label_smoothing,
+            target if label is None else label,
+            weight=self.weight,
+            ignore_index=self.ignore_index,
+            reduction=self.reduction,
+            soft_label=self.soft_label,
+            axis=self.axis,
+            use_softmax=self.use_softmax,
+            label_smoothing=self.label_smoothing,
         )
 
 
