@@ -1,0 +1,176 @@
+"""Primitives that order elements. NaN is the largest, and equal elements keep their order."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from oarlock.core import errors, sizes
+from oarlock.core.fusion import fused
+from oarlock.core.primitive import Primitive
+from oarlock.core.sizes import Shape
+from oarlock.core.tensor import Tensor
+from oarlock.primitives.creation import check_shape, zeros_like
+from oarlock.primitives.indexing import flat_index, index_add, positions, take
+from oarlock.primitives.reductions import check_not_empty, reduced_shape
+from oarlock.primitives.views import flatten, reshape
+
+_INT64 = np.dtype(np.int64)
+
+
+def flat_along(shape: Shape, index: Tensor, axis: int, grid: Shape) -> Tensor:
+    """Checked positions in the flattened `shape`: `index` along `axis`, `grid` along the others."""
+    return flat_index([index if a == axis else positions(grid, a) for a in range(len(grid))], shape)
+
+
+@fused
+def take_along(x: Tensor, index: Tensor, axis: int, broadcast: bool = False) -> Tensor:
+    """One element for each index. Along the other axes `index` broadcasts, or covers a corner."""
+    return take(flatten(x), flat_along(x._shape, index, axis, (x if broadcast else index)._shape))
+
+
+def _ordered_shape(x: Any) -> Shape:
+    if x.dtype.kind == "c":
+        raise errors.ArgumentError("complex numbers have no order")
+    return x.shape
+
+
+def _argsort_kernel(x: np.ndarray, axis: int, descending: bool) -> np.ndarray:
+    if not descending:
+        return x.argsort(axis, "stable")
+    return x.shape[axis] - 1 - np.flip(np.flip(x, axis).argsort(axis, "stable"), axis)
+
+
+argsort = Primitive(
+    "argsort", _argsort_kernel, lambda x, axis, descending: (_ordered_shape(x), _INT64), widen=True
+)
+
+
+def _sort_kernel(x: np.ndarray, axis: int, descending: bool) -> np.ndarray:
+    result = np.sort(x, axis)
+    return np.flip(result, axis).copy() if descending else result
+
+
+def _sort_rule(g: Tensor, x: Tensor, axis: int, descending: bool) -> Tensor:
+    sources = flat_along(x._shape, argsort(x, axis=axis, descending=descending), axis, x._shape)
+    return reshape(index_add(flatten(zeros_like(g)), sources, g), x._shape)
+
+
+sort = Primitive(
+    "sort",
+    _sort_kernel,
+    lambda x, axis, descending: (_ordered_shape(x), x.dtype),
+    grads=[_sort_rule],
+    widen=True,
+)
+"""Several times as fast as following `argsort`, which only the gradient needs."""
+
+
+def _extreme_type(x: Any, axis: int, largest: bool) -> tuple[Shape, np.dtype]:
+    check_not_empty(x.shape, (axis,))
+    return reduced_shape(_ordered_shape(x), (axis,), False), _INT64
+
+
+extreme_position = Primitive(
+    "extreme_position",
+    lambda x, axis, largest: x.argmax(axis) if largest else x.argmin(axis),
+    _extreme_type,
+    widen=True,
+)
+"""Where the first NaN is, or else the first largest or smallest element."""
+
+
+def _best(x: np.ndarray, k: int, largest: bool) -> np.ndarray:
+    """A mask of the `k` best elements along the last axis, found in linear time."""
+    rank = x.shape[-1] - k if largest else k - 1
+    bound = np.partition(x, rank)[..., rank, None]
+    equal = x == bound
+    better = ~(x <= bound) if largest else ~(x >= bound) & (x == x)
+    if (nan_bound := bound != bound).any():
+        equal |= nan_bound & (x != x)
+        better &= ~(equal | (nan_bound & largest))
+    if np.count_nonzero(better | equal) > bound.size * k:
+        equal &= equal.cumsum(-1) <= k - better.sum(-1, keepdims=True)
+    return better | equal
+
+
+def _top_kernel(x: np.ndarray, k: int, axis: int, largest: bool) -> np.ndarray:
+    x = x.swapaxes(axis, -1)
+    chosen = np.flatnonzero(_best(x, k, largest)) % x.shape[-1] if k else np.empty(0, _INT64)
+    chosen = chosen.reshape(*x.shape[:-1], k)
+    order = _argsort_kernel(np.take_along_axis(x, chosen, -1), -1, largest)
+    return np.take_along_axis(chosen, order, -1).swapaxes(axis, -1)
+
+
+def _top_type(x: Any, k: Any, axis: int, largest: bool) -> tuple[Shape, np.dtype]:
+    shape = _ordered_shape(x)
+    if sizes.is_known((k, shape[axis])) and not 0 <= k <= shape[axis]:
+        raise ValueError(f"cannot take {k} elements from axis {axis} of shape {list(shape)}")
+    return (*shape[:axis], k, *shape[axis + 1 :]), _INT64
+
+
+top_positions = Primitive("top_positions", _top_kernel, _top_type, widen=True)
+"""The first `k` entries of `argsort`, without sorting the rest."""
+
+
+def _groups_kernel(x: np.ndarray, axis: int) -> tuple[np.ndarray, ...]:
+    if x.ndim == 1:
+        return np.unique(x, True, True, True, equal_nan=False)[1:]
+    return np.unique(x, True, True, True, axis)[1:]
+
+
+groups = Primitive(
+    "groups",
+    _groups_kernel,
+    lambda x, axis: [((None,), _INT64), ((x.shape[axis],), _INT64), ((None,), _INT64)],
+    widen=True,
+)
+"""Equal slices, in order: each group's first position, each slice's group, each group's size."""
+
+
+def _bins_kernel(x: np.ndarray, count: int, low: float, high: float) -> tuple[np.ndarray, float]:
+    x = x if x.dtype.kind == "f" else x.astype(np.float64)
+    if low == high and (numbers := x[x == x]).size:
+        low, high = float(numbers.min()), float(numbers.max())
+    if low == high:
+        low, high = low - 1, high + 1
+    if not np.isfinite((high - low) * count):
+        raise ValueError(f"cannot divide the range [{low}, {high}] into {count} bins")
+    first, last = x.dtype.type(low), x.dtype.type(high)
+    if not 0 < (last - first) * count < np.inf:
+        x, first, last = x.astype(np.float64), np.float64(low), np.float64(high)
+    place = np.fmin(((x - first) * count / (last - first)).astype(np.float64), count - 1)
+    return np.where((x >= first) & (x <= last), place, count), (high - low) / count
+
+
+bins = Primitive(
+    "bins",
+    _bins_kernel,
+    lambda x, count, low, high: [(_ordered_shape(x), _INT64), ((), np.dtype(np.float64))],
+    widen=True,
+)
+"""Each element's bin of `count` equal ones (`count` itself for none), and the width of a bin.
+
+If `low` equals `high`, the bins span the elements.
+"""
+
+
+def _search_kernel(table: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """One search serves all rows, since complex numbers sort by their real part first."""
+    rows = np.arange(len(table))[:, None]
+    found = np.searchsorted((rows + 1j * table).ravel(), rows + 1j * values, "right")
+    return found - rows * table.shape[1]
+
+
+count_not_above = Primitive(
+    "count_not_above", _search_kernel, lambda table, values: (values.shape, _INT64)
+)
+"""For two finite matrices: how much of its row of the ascending `table` each value reaches."""
+
+permutation = Primitive(
+    "permutation",
+    lambda seed, size: np.random.RandomState(seed & 0xFFFFFFFF).permutation(size),
+    lambda seed, size: (check_shape((size,)), _INT64),
+)
+"""A shuffle in linear time, fixed by a vector of random bits. NumPy never changes RandomState."""
