@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 _HUGE_PAGE = 2 << 20
 
@@ -77,3 +78,11 @@ def after_fork(callback: Callable[[], None]) -> None:
     """Call `callback` in the child of every fork, where there are forks."""
     if sys.platform != "win32":
         os.register_at_fork(after_in_child=callback)
+
+
+def hold_during_fork(lock: Any) -> None:
+    """Keep a child from inheriting `lock` held by a thread that it does not have."""
+    if sys.platform != "win32":
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+        )

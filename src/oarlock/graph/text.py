@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -43,3 +44,8 @@ def describe(steps: Iterable[Node | Call], inputs: Mapping[Var, str]) -> str:
         listed = [*map(show, arguments), *(f"{k}={show(v)}" for k, v in keywords.items())]
         lines.append(f"{declare(outputs)} = {name}({', '.join(listed)})")
     return "\n".join(lines)
+
+
+def report(message: str) -> None:
+    """Print for OARLOCK_DEBUG."""
+    print(f"[oarlock] {message}", file=sys.stderr)

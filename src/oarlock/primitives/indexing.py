@@ -37,12 +37,12 @@ def _checked_kernel(index: np.ndarray, size: np.ndarray, lowest: np.ndarray) -> 
     return np.where(index < 0, index + size, index)
 
 
-def _checked_scalar(index: Any, size: Any, lowest: Any) -> Any:
+def checked_scalar(index: Any, size: Any, lowest: Any) -> Any:
     valid = index.call("ge", lowest).call("and", index.call("lt", size))
     return valid.require(index.call("lt", 0).select(index.call("add", size), index))
 
 
-_checked = Map("checked_index", _checked_kernel, kinds="i", scalar=_checked_scalar)
+_checked = Map("checked_index", _checked_kernel, kinds="i", scalar=checked_scalar)
 
 
 def checked_index(index: Tensor, size: Any, from_end: bool = True) -> Tensor:

@@ -1,0 +1,1 @@
+"""The CPU back end: LLVM code for loop programs, the kernel cache and the thread pool."""

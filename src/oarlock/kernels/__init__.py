@@ -1,0 +1,1 @@
+"""Turns graphs with known sizes into fused loop programs, for any device."""
