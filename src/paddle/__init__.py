@@ -22,7 +22,19 @@ from oarlock.core.dtypes import (
 )
 from oarlock.core.dtypes import bool_ as bool
 from oarlock.core.tensor import Tensor
-from paddle import autograd, base, decomposition, device, framework, pir, static, tensor
+from paddle import (
+    autograd,
+    base,
+    decomposition,
+    device,
+    framework,
+    linalg,
+    pir,
+    signal,
+    sparse,
+    static,
+    tensor,
+)
 from paddle.autograd import enable_grad, grad, is_grad_enabled, no_grad, set_grad_enabled
 from paddle.base import core
 from paddle.device import *

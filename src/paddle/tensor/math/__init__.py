@@ -3,6 +3,7 @@
 from paddle._operator import exported
 from paddle.tensor.math.binary import *
 from paddle.tensor.math.reduction import *
+from paddle.tensor.math.scan import *
 from paddle.tensor.math.unary import *
 
 __all__ = exported(globals())
