@@ -1,0 +1,83 @@
+"""Attention."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from oarlock.core import sizes
+from oarlock.core.errors import ArgumentError, AssertedError
+from oarlock.core.tensor import Tensor
+from oarlock.primitives import attention, views
+from paddle._operator import operator
+from paddle.nn.functional.dropout import as_rate
+
+
+def check_operands(query: Tensor, key: Tensor, value: Tensor, grouped: bool) -> None:
+    def shapes() -> str:
+        return f"query {query.shape}, key {key.shape} and value {value.shape}"
+
+    q, k, v = query._shape, key._shape, value._shape
+    if not len(q) == len(k) == len(v) or len(q) not in (3, 4):
+        raise ValueError(f"needs three tensors [(batch,) length, heads, size], got {shapes()}")
+    if not (query.dtype is key.dtype is value.dtype and query.dtype.kind == "f"):
+        labels = ", ".join(x.dtype.label for x in (query, key, value))
+        raise ArgumentError(f"query, key and value must have one float dtype, got {labels}")
+    if sizes.differ(q[-1], k[-1]) or sizes.differ(k[-3], v[-3]):
+        raise ValueError(f"key must have the size of query and the length of value: {shapes()}")
+    shared = grouped and k[-2] and not (sizes.is_known((q[-2], k[-2])) and q[-2] % k[-2])
+    if sizes.differ(k[-2], v[-2]) or (sizes.differ(q[-2], k[-2]) and not shared):
+        relation = "a divisor of" if grouped else "equal to"
+        raise AssertedError(
+            f"key and value must have one number of heads, {relation} that of query: {shapes()}"
+        )
+
+
+def check_mask(mask: Any, kinds: str) -> None:
+    if not isinstance(mask, Tensor):
+        raise ArgumentError(f"attn_mask must be a Tensor or None, got {type(mask).__name__}")
+    if mask.dtype.kind not in kinds:
+        raise ArgumentError(f"attn_mask cannot have dtype {mask.dtype.label}")
+    if mask.ndim > 4:
+        raise ValueError(f"attn_mask must have at most 4 axes, got shape {mask.shape}")
+
+
+@operator(method=False)
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    training: bool = True,
+    backend: str | None = None,
+    scale: float | None = None,
+    enable_gqa: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """softmax(query key' * scale + attn_mask) value, for tensors [(batch,) length, heads, size].
+
+    The mask broadcasts to [batch, heads, queries, keys]; a bool one is True for the keys to see.
+    `is_causal` also hides from query i the keys after i. A query that sees no key gives zeros.
+    With `enable_gqa`, neighbouring query heads may share a key head. `scale` is 1 / sqrt(size) by
+    default. Memory is linear in the length, for the result and its first derivatives.
+    """
+    if backend is not None:
+        raise NotImplementedError(f"backend {backend!r}: only None is supported")
+    check_operands(query, key, value, enable_gqa)
+    if attn_mask is not None:
+        check_mask(attn_mask, "bf")
+    if scale is None:
+        if not sizes.is_known(size := query._shape[-1]):
+            raise NotImplementedError("the default scale of heads of unknown size; give scale")
+        scale = 1 / math.sqrt(size or 1)
+    rate = as_rate(dropout_p, "dropout_p")
+    settings = attn_mask, float(scale), bool(is_causal), rate if training else 0.0
+    if query.ndim == 4:
+        return attention.attention(query, key, value, *settings)
+    q, k, v = (views.basic_index(x, (None,)) for x in (query, key, value))
+    return views.basic_index(attention.attention(q, k, v, *settings), (0,))
+
+
+__all__ = ["scaled_dot_product_attention"]

@@ -1,0 +1,105 @@
+"""Dropout."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from oarlock.core import dtypes
+from oarlock.core.errors import ArgumentError
+from oarlock.core.fusion import fused
+from oarlock.core.primitive import Primitive
+from oarlock.core.sizes import Shape
+from oarlock.core.tensor import Tensor
+from oarlock.primitives import maps, random, views, writes
+from oarlock.primitives.arithmetic import where
+from oarlock.primitives.attention import survivors, words_for
+from oarlock.primitives.creation import iota
+from paddle._arguments import as_ints
+from paddle._operator import operator
+
+_MODES = ("upscale_in_train", "downscale_in_infer")
+
+
+def as_rate(p: Any, name: str) -> float:
+    """A probability."""
+    if not isinstance(p, (int, float, np.integer, np.floating)):
+        raise ArgumentError(f"{name} must be a number, got {p!r}")
+    if not 0 <= p <= 1:
+        raise ValueError(f"{name} must lie between 0 and 1, got {p}")
+    return float(p)
+
+
+_checked_rate = Primitive(
+    "checked_rate", lambda p: as_rate(p.item(), "p"), lambda p: ((), dtypes.float64.numpy)
+)
+
+
+def _mask_shape(shape: Shape, axis: Any) -> Shape:
+    if axis is None:
+        return shape
+    axes = as_ints(axis)
+    if not axes or not all(0 <= each < len(shape) for each in axes):
+        raise ValueError(f"axis must name axes from 0 to {len(shape) - 1}, got {axis}")
+    return tuple(size if each in axes else 1 for each, size in enumerate(shape))
+
+
+def _scaled(x: Tensor, factor: float | Tensor) -> Tensor:
+    wide = maps.widened(x)
+    factor = maps.cast(factor, wide.dtype) if isinstance(factor, Tensor) else factor
+    return maps.cast(wide * factor, x.dtype)
+
+
+@fused
+def _dropped(x: Tensor, first: Tensor, key: Tensor, p: Any, shape: Shape, upscale: bool) -> Tensor:
+    count = math.prod(shape)
+    words = words_for(count)
+    kept = survivors(views.reshape(iota(words), (1, words)) + first, key, p)
+    kept = views.reshape(views.narrow(views.flatten(kept), 0, 0, count), shape)
+    if upscale:
+        left = where(p == 1, 1, 1 - p) if isinstance(p, Tensor) else 1 - p or 1
+        x = _scaled(x, 1 / left)
+    return where(kept, x, 0)
+
+
+@operator(method=False, aliases={"input": "x"})
+def dropout(
+    x: Tensor,
+    p: float | Tensor = 0.5,
+    axis: int | Sequence[int] | None = None,
+    training: bool = True,
+    inplace: bool = False,
+    mode: str = "upscale_in_train",
+    name: str | None = None,
+) -> Tensor:
+    """In training, each element becomes 0 with probability `p`.
+
+    With `axis`, the choice varies only along those axes. "upscale_in_train" divides the rest by
+    1 - p; "downscale_in_infer" multiplies by 1 - p outside training instead. Where there is
+    nothing to do, the result is `x` itself if `p` is 0 and a copy otherwise.
+    """
+    if mode not in _MODES:
+        raise ValueError(f"mode must be one of {_MODES}, got {mode!r}")
+    p = _checked_rate(p) if isinstance(p, Tensor) else as_rate(p, "p")
+    shape, upscale = _mask_shape(x._shape, axis), mode == "upscale_in_train"
+    if type(p) is float and (p == 0 or (inplace and upscale and not training)):
+        return x
+    if x.dtype.kind not in "fc":
+        raise ArgumentError(f"not defined for {x.dtype.label} tensors")
+
+    def apply(x: Tensor) -> Tensor:
+        if not training:
+            return maps.copy(x) if upscale else _scaled(x, 1 - p)
+        drawn = random._draw(count=words_for(math.prod(shape)), seed=0)
+        return _dropped(x, *drawn, p, shape, upscale)
+
+    if not inplace:
+        return apply(x)
+    writes.update(x, apply)
+    return x
+
+
+__all__ = ["dropout"]
