@@ -5,6 +5,7 @@ import time
 
 
 def peak_memory() -> int:
+    """The most bytes that this process has had resident."""
     if sys.platform == "linux":  # there, ru_maxrss starts from the parent's peak
         with open("/proc/self/status") as status:
             return next(1024 * int(line.split()[1]) for line in status if line.startswith("VmHWM"))

@@ -2,6 +2,8 @@
 
 import importlib
 import sys
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -10,13 +12,14 @@ from typing import Any
 import numpy as np
 
 OARLOCK, PADDLE, TORCH = "Oarlock", "PaddlePaddle", "PyTorch"
-MODULES = {OARLOCK: "paddle", PADDLE: "paddle", TORCH: "torch"}
+COMPILED, NUMPY = "torch.compile", "NumPy"
+MODULES = {OARLOCK: "paddle", PADDLE: "paddle", TORCH: "torch", COMPILED: "torch", NUMPY: "numpy"}
 PADDLE_VERSION = "3.3.1"
 
 
 @dataclass(frozen=True)
 class Library:
-    """`api` is the module `paddle` or `torch`."""
+    """`api` is the module `paddle`, `torch` or `numpy`."""
 
     name: str
     api: ModuleType
@@ -25,23 +28,41 @@ class Library:
 
     @property
     def is_torch(self) -> bool:
-        return self.name == TORCH
+        return self.name in (TORCH, COMPILED)
 
     def tensor(self, array: np.ndarray, *, grad: bool = False) -> Any:
         """A copy of the array in the library's own memory."""
+        if self.name == NUMPY:
+            return array.copy()
         if self.is_torch:
             return self.api.tensor(array, requires_grad=grad)
         return self.api.to_tensor(array, stop_gradient=not grad)
 
-    def gradient(self, output: Any, wrt: Any) -> Any:
-        grad = self.api.autograd.grad if self.is_torch else self.api.grad
-        return grad([output], [wrt])[0]
+    def array(self, tensor: Any) -> np.ndarray:
+        return np.array(tensor if self.name == NUMPY else tensor.detach().numpy())
+
+    @property
+    def grad(self) -> Callable[..., Any]:
+        return self.api.autograd.grad if self.is_torch else self.api.grad
+
+    def gradient(self, output: Any, wrt: Any, *, create_graph: bool = False) -> Any:
+        return self.grad([output], [wrt], create_graph=create_graph)[0]
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """The function as one graph. Plain PyTorch stays eager."""
+        if self.is_torch:
+            return self.api.compile(function, fullgraph=True) if self.name == COMPILED else function
+        warnings.filterwarnings("error", "to_static")  # a fall back to eager is no measurement
+        return self.api.jit.to_static(function, full_graph=True)
 
 
 def load(name: str, threads: int) -> Library:
     """Import a library for the CPU, and refuse an impostor: two of them import as `paddle`."""
     api = importlib.import_module(MODULES[name])
-    if name == TORCH:
+    if name == NUMPY:
+        blas = api.show_config("dicts")["Build Dependencies"]["blas"]
+        return Library(name, api, f"{api.__version__} ({blas['name']} {blas['version']})", threads)
+    if name in (TORCH, COMPILED):
         api.set_num_threads(threads)
         return Library(name, api, str(api.__version__), api.get_num_threads())
 

@@ -21,11 +21,25 @@ class BenchmarkError(Exception):
     """The comparison would not be a true one."""
 
 
+@contextmanager
+def busy_core() -> Iterator[None]:
+    """Another process spins during the block, on one core where the system can pin it."""
+    spin = "import os\nparent = os.getppid()\nprint()\nwhile os.getppid() == parent: pass"
+    with subprocess.Popen([sys.executable, "-uSc", spin], stdout=subprocess.PIPE) as process:
+        try:
+            if hasattr(os, "sched_setaffinity"):
+                os.sched_setaffinity(process.pid, {max(os.sched_getaffinity(0))})
+            process.stdout.readline()
+            yield
+        finally:
+            process.kill()
+
+
 @dataclass(frozen=True)
 class Launcher:
     peer_python: str
     threads: int
-    cache: Path
+    cache: Path  # for every library's compiled code
 
     @contextmanager
     def worker(self, library: str) -> Iterator[Ask]:
@@ -54,13 +68,18 @@ class Launcher:
     def import_cost(self, library: str) -> tuple[float, float]:
         """The seconds and the peak bytes of a new process that only imports the library."""
         command = self._command(library, "benchmarks.import_cost", MODULES[library])
-        seconds, peak = subprocess.run(**command, capture_output=True, check=True).stdout.split()[
-            -2:
-        ]
+        output = subprocess.run(**command, capture_output=True, check=True).stdout
+        seconds, peak = output.split()[-2:]
         return float(seconds), float(peak)
 
     def _command(self, library: str, *words: str) -> dict[str, Any]:
-        environment = dict(os.environ, OARLOCK_CACHE_DIR=str(self.cache))
+        self.cache.mkdir(exist_ok=True)
+        environment = dict(
+            os.environ,
+            OARLOCK_CACHE_DIR=str(self.cache / "oarlock"),
+            TORCHINDUCTOR_CACHE_DIR=str(self.cache / "inductor"),
+            TMPDIR=str(self.cache),  # where torch.compile keeps precompiled headers
+        )
         for name in ("OMP", "MKL", "OPENBLAS"):
             environment[f"{name}_NUM_THREADS"] = str(self.threads)
         environment["FLAGS_paddle_num_threads"] = str(self.threads)

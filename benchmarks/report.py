@@ -1,105 +1,108 @@
-"""The measurements as Markdown."""
+"""The workloads' times as Markdown."""
 
 import platform
 import re
 import statistics
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from benchmarks.libraries import MODULES, OARLOCK, PADDLE, TORCH
+from benchmarks.libraries import COMPILED, OARLOCK
+from benchmarks.markdown import duration, section, table, verdict
 from benchmarks.measure import Results
 from benchmarks.workloads import WORKLOADS, Group
 
-_PEERS = (PADDLE, TORCH)
-_IMPORT_TIME_SHARE = 1 / 5
-_IMPORT_MEMORY_SHARE = 1 / 3
 
-
-def render(results: Results, threads: int, rounds: int) -> str:
-    versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
-    groups = dict.fromkeys(WORKLOADS[name].group for name in results.steady)
-    sections = [
+def render(results: Results, threads: int) -> str:
+    versions = ", ".join(f"{lib} {v}" for lib, v in results.versions.items() if lib != COMPILED)
+    introduction = (
         f"{versions}; Python {platform.python_version()}; {_cpu()}; {threads} threads.\n"
-        f"Times are medians over interleaved rounds ({rounds}), and the libraries' results agree.\n"
+        "Times are medians over interleaved rounds, and the libraries' results agree.\n"
         "A ratio is the peer's time over Oarlock's. Spread is the widest range of one library's\n"
-        "rounds, as a share of its median.",
-        *(_speed(group, results) for group in groups),
-        _first_calls(results),
-        _imports(results),
+        "rounds, as a share of its median."
+    )
+    if results.peak_flops:
+        introduction += (
+            f"\nThe measured FMA peak is {results.peak_flops / 1e9:.0f} GFLOP/s. Shares of it count"
+            " the direct method's\noperations, so Winograd's method can pass 100%."
+        )
+    sections = [_speed(group, names, results) for group, names in results.groups().items()]
+    if results.warm_first_call:
+        sections.append(_first_calls(results))
+    return "\n\n".join([introduction, *sections])
+
+
+def rival_name(group: Group) -> str:
+    return ("the faster of " if len(group.rivals) > 1 else "") + " and ".join(group.rivals)
+
+
+def _speed(group: Group, names: list[str], results: Results) -> str:
+    ratios = [_ratios(name, results) for name in names]
+    rows = [
+        {
+            "workload": name,
+            **{library: duration(time) for library, time in results.medians(name).items()},
+            **{column: f"{ratio:.2f}x" for column, ratio in row.items()},
+            **_shares_of_peak(name, results),
+            "spread": f"{_spread(name, results):.0%}",
+        }
+        for name, row in zip(names, ratios)
     ]
-    return "\n\n".join(sections)
+    means = {c: f"{statistics.geometric_mean(row[c] for row in ratios):.2f}x" for c in ratios[0]}
+    rows.append({"workload": "geometric mean", **means})
+    header = list(rows[0])
+    cells = [[row.get(column, "") for column in header] for row in rows]
+    return section(group.title, table(header, cells), "\n".join(_targets(group, names, results)))
 
 
-def _speed(group: Group, results: Results) -> str:
-    rows = []
-    ratios: dict[str, dict[str, float]] = {peer: {} for peer in _PEERS}
-    for name, rounds in results.steady.items():
-        if WORKLOADS[name].group != group:
-            continue
-        median = {library: statistics.median(rounds[library]) for library in MODULES}
-        spread = max((max(times) - min(times)) / median[lib] for lib, times in rounds.items())
-        for peer in _PEERS:
-            ratios[peer][name] = median[peer] / median[OARLOCK]
-        speedups = [f"{ratios[peer][name]:.2f}x" for peer in _PEERS]
-        rows.append([name, *map(_duration, median.values()), *speedups, f"{spread:.0%}"])
-    means = {peer: statistics.geometric_mean(ratios[peer].values()) for peer in _PEERS}
-    rows.append(["geometric mean", "", "", "", *(f"{means[p]:.2f}x" for p in _PEERS), ""])
-    header = ["workload", *MODULES, *(f"vs {peer}" for peer in _PEERS), "spread"]
+def _ratios(name: str, results: Results) -> dict[str, float]:
+    medians = results.medians(name)
+    ours = medians.pop(OARLOCK)
+    ratios = {f"vs {peer}": time / ours for peer, time in medians.items()}
+    if len(WORKLOADS[name].group.rivals) > 1 and (ratio := results.ratio(name)):
+        ratios["vs the faster"] = ratio
+    return ratios
 
-    name, lowest = min(ratios[group.rival].items(), key=lambda item: item[1])
-    aim = f"each at least {group.each_target:g}x {group.rival}"
-    targets = [_verdict(aim, lowest >= group.each_target, f"lowest {lowest:.2f}x, {name}")]
-    is_whole = all(w.name in results.steady for w in WORKLOADS.values() if w.group == group)
+
+def _shares_of_peak(name: str, results: Results) -> dict[str, str]:
+    if not (flops := WORKLOADS[name].flops):
+        return {}
+    medians, at_peak = results.medians(name), flops / results.peak_flops
+    return {
+        "of peak": f"{at_peak / medians.pop(OARLOCK):.0%}",
+        "best peer of peak": f"{at_peak / min(medians.values()):.0%}",
+    }
+
+
+def _spread(name: str, results: Results) -> float:
+    rounds = results.steady[name].values()
+    return max((max(times) - min(times)) / statistics.median(times) for times in rounds)
+
+
+def _targets(group: Group, names: list[str], results: Results) -> list[str]:
+    ratios = {name: ratio for name in names if (ratio := results.ratio(name))}
+    targets = []
+    if group.each_target and ratios:
+        name, lowest = min(ratios.items(), key=lambda item: item[1])
+        aim = f"each at least {group.each_target:g}x {rival_name(group)}"
+        targets.append(verdict(aim, lowest >= group.each_target, f"lowest {lowest:.2f}x, {name}"))
+    is_whole = all(w.name in ratios for w in WORKLOADS.values() if w.group == group)
     if group.mean_target and is_whole:
-        mean = means[group.rival]
-        aim = f"geometric mean at least {group.mean_target:g}x {group.rival}"
-        targets.append(_verdict(aim, mean >= group.mean_target, f"{mean:.2f}x"))
-    return "\n\n".join([f"### {group.title}", _table(header, rows), "\n".join(targets)])
+        mean = statistics.geometric_mean(ratios.values())
+        aim = f"geometric mean at least {group.mean_target:g}x {rival_name(group)}"
+        targets.append(verdict(aim, mean >= group.mean_target, f"{mean:.2f}x"))
+    return targets
 
 
 def _first_calls(results: Results) -> str:
-    header = ["workload", f"{OARLOCK}, cold cache", f"{OARLOCK}, warm cache", *_PEERS]
     rows = []
-    for name, first in results.first_call.items():
-        times = [first[OARLOCK], results.warm_first_call[name], *(first[p] for p in _PEERS)]
-        rows.append([name, *map(_duration, times)])
+    for name, warm in results.warm_first_call.items():
+        peers = dict(results.first_call[name])
+        rows.append([name, *map(duration, [peers.pop(OARLOCK), warm, *peers.values()])])
+    header = ["workload", f"{OARLOCK}, cold cache", f"{OARLOCK}, warm cache", *peers]
     note = (
         "Each column is one process that takes the workloads in this order, so the first row\n"
         "includes one-time set-up, and a later row may reuse an earlier one's kernels."
     )
-    return "\n\n".join(["### First call", note, _table(header, rows)])
-
-
-def _imports(results: Results) -> str:
-    rows = [
-        ["time", *(_duration(results.import_time[library]) for library in MODULES)],
-        ["peak memory", *(f"{results.import_memory[library] / 1e6:.0f} MB" for library in MODULES)],
-    ]
-    targets = []
-    for what, costs, limit in (
-        ("time", results.import_time, _IMPORT_TIME_SHARE),
-        ("memory", results.import_memory, _IMPORT_MEMORY_SHARE),
-    ):
-        share = costs[OARLOCK] / costs[PADDLE]
-        aim = f"at most {limit:.0%} of {PADDLE}'s {what}"
-        targets.append(_verdict(aim, share <= limit, f"{share:.0%}"))
-    return "\n\n".join(["### Import", _table(["", *MODULES], rows), "\n".join(targets)])
-
-
-def _verdict(aim: str, is_met: bool, figure: str) -> str:
-    return f"- Target, {aim}: {'met' if is_met else '**missed**'} ({figure})."
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    alignment = ["---", *["---:"] * (len(header) - 1)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, alignment, *rows))
-
-
-def _duration(seconds: float) -> str:
-    for unit, scale in (("us", 1e6), ("ms", 1e3)):
-        if seconds * scale < 999.5:
-            return f"{seconds * scale:#.3g}".rstrip(".") + f" {unit}"
-    return f"{seconds:.2f} s"
+    return section("First call", note, table(header, rows))
 
 
 def _cpu() -> str:

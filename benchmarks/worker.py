@@ -11,11 +11,13 @@ import time
 
 import numpy as np
 
+from benchmarks.import_cost import peak_memory
 from benchmarks.libraries import Library, load
 from benchmarks.workloads import WORKLOADS, Step
 
 _BATCH_SECONDS = 1e-3
-_MIN_SAMPLES = 3
+_LONG_SECONDS = 0.2  # a call this long needs no warming up
+_IDLE_SECONDS = 0.02
 
 
 class Worker:
@@ -26,25 +28,47 @@ class Worker:
     def describe(self) -> dict[str, object]:
         return {"version": self.library.version, "threads": self.library.threads}
 
-    def start(self, name: str, result_path: str) -> float:
-        """Take up a workload, save its result, and return the seconds that its first call took."""
+    def prepare(self, name: str) -> None:
         self.step = WORKLOADS[name].prepare(self.library)
-        started = time.perf_counter()
-        result = self.step()
-        seconds = time.perf_counter() - started
-        tensors = result if isinstance(result, tuple) else (result,)
-        np.savez(result_path, *(tensor.detach().numpy() for tensor in tensors))
-        return seconds
+
+    def start(self, name: str, result_path: str) -> float:
+        """Take up a workload, save its results, and return the seconds that its first call took."""
+        self.prepare(name)
+        arrays, times = [], []
+        for _ in range(WORKLOADS[name].group.checked_calls):
+            started = time.perf_counter()
+            result = self.step()
+            times.append(time.perf_counter() - started)
+            arrays += map(self.library.array, result if isinstance(result, tuple) else (result,))
+        np.savez(result_path, *arrays)
+        return times[0]
+
+    def once(self) -> float:
+        return self._time_batch(1)
 
     def time(self, budget: float) -> float:
         """The median seconds of a call. Short calls are timed in batches, to hide the clock."""
-        calls = max(1, int(_BATCH_SECONDS / self._time_batch(1)))  # this also wakes the threads
+        seconds = self.once()  # this also wakes the threads
+        if seconds > _LONG_SECONDS:
+            return seconds
         deadline = time.perf_counter() + budget
         samples: list[float] = []
-        while len(samples) < _MIN_SAMPLES or time.perf_counter() < deadline:
-            samples.append(self._time_batch(calls))
-            calls = max(1, int(_BATCH_SECONDS / samples[-1]))
+        while not samples or time.perf_counter() < deadline:
+            seconds = self._time_batch(max(1, int(_BATCH_SECONDS / seconds)))
+            samples.append(seconds)
         return statistics.median(samples)
+
+    def settle(self, limit: float) -> None:
+        """Wait until this process is idle: its threads spin for a while before they sleep."""
+        deadline = time.perf_counter() + limit
+        while time.perf_counter() < deadline:
+            used = time.process_time()
+            time.sleep(_IDLE_SECONDS)
+            if time.process_time() - used < _IDLE_SECONDS / 10:
+                return
+
+    def peak_memory(self) -> int:
+        return peak_memory()
 
     def _time_batch(self, calls: int) -> float:
         step = self.step

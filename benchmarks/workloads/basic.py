@@ -1,54 +1,18 @@
-"""The workloads. To add one, write a function like these and name its group.
+"""Maps and reductions on large tensors, and the cost of a call on small ones."""
 
-A workload prepares its tensors and returns the call to time, which gives a tensor or a tuple of
-them. Every library gets the same numbers, in its own usual spelling.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from benchmarks.libraries import PADDLE, TORCH, Library
+from benchmarks.workloads.registry import Group, Step, normal, workload
 
-Step = Callable[[], Any]
-Prepare = Callable[[Library], Step]
-
-
-@dataclass(frozen=True)
-class Group:
-    """Workloads that share a table, and the least speed-up over `rival` that they aim for."""
-
-    title: str
-    rival: str
-    each_target: float
-    mean_target: float | None = None
-
-
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    group: Group
-    prepare: Prepare
-
-
-LARGE = Group("2048x2048 float32", TORCH, each_target=0.9, mean_target=2.0)
-SMALL = Group("8x8 float32", PADDLE, each_target=1.0)
-WORKLOADS: dict[str, Workload] = {}
+_PEERS = (PADDLE, TORCH)
+LARGE = Group(
+    "2048x2048 float32", _PEERS, (TORCH,), each_target=0.9, mean_target=2.0, first_calls=True
+)
+SMALL = Group("8x8 float32", _PEERS, (PADDLE,), each_target=1.0, first_calls=True)
 SIDE = 2048
-
-
-def workload(group: Group) -> Callable[[Prepare], Prepare]:
-    def register(prepare: Prepare) -> Prepare:
-        WORKLOADS[prepare.__name__] = Workload(prepare.__name__, group, prepare)
-        return prepare
-
-    return register
-
-
-def normal(*shape: int, seed: int = 0) -> np.ndarray:
-    return np.random.default_rng(seed).standard_normal(shape, dtype=np.float32)
 
 
 @workload(LARGE)
