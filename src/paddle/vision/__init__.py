@@ -1,0 +1,4 @@
+"""Models for images."""
+
+from paddle.vision import models
+from paddle.vision.models import *
