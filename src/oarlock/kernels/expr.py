@@ -54,7 +54,7 @@ class Buffer:
 
 
 class Access(NamedTuple):
-    """The position `offset + strides . loop indices`, in elements of a buffer or just as a number."""
+    """The position `offset + strides . loop indices`, in a buffer's elements or as a number."""
 
     buffer: Buffer | None
     offset: int

@@ -152,7 +152,8 @@ def make_launch(group: Group, wanted: Collection[Buffer]) -> Launch:
         fixed = [0 if step == 0 else None for step in steps[:-1]]
         fixed.append(steps[-1] if steps[-1] in (0, 1) else None)
         arguments += [offset, *(step for step, known in zip(steps, fixed) if known is None)]
-        streams.append(Stream(buffer and buffers.setdefault(buffer, len(buffers)), tuple(fixed)))
+        slot = None if buffer is None else buffers.setdefault(buffer, len(buffers))
+        streams.append(Stream(slot, tuple(fixed)))
     reduced = tuple(is_reduced for _, is_reduced, _ in axes)
     short_rows = reduced[-1] and sum(reduced) == 1 and extents[-1] <= SHORT_ROW
     program = Program(reduced, short_rows, tuple(streams), tuple(code.instructions), stores)
@@ -206,7 +207,7 @@ class Analysis:
         return folded + [value for value, _ in self.stores(stage, per_row=False)]
 
     def reach(self, roots: list[int], axes: set[int]) -> tuple[list[int], list[int]]:
-        """What `roots` need that varies along `axes`, and the invariant values that it starts from."""
+        """What `roots` need that varies along `axes`, and the invariants that it starts from."""
         needed, varying, invariant = set(roots), [], []
         for number in range(max(roots, default=-1), -1, -1):
             if number in needed:

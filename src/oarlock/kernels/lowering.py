@@ -46,7 +46,7 @@ class Value(NamedTuple):
 
 @dataclass
 class Store:
-    """Writes `value` over a loop nest; with `combine`, it folds the axes where `target` stays put."""
+    """Writes `value` over a loop nest; `combine` folds the axes on which `target` stays put."""
 
     shape: Shape
     target: Access
@@ -267,8 +267,8 @@ class Lowering:
         def part(start: int, *lengths: int) -> Value:
             def move(access: Access) -> Access:
                 steps, step = access.strides, access.strides[first]
-                inner = (step * length, step) if len(lengths) == 2 else (step,)
-                inner = tuple(0 if size == 1 else s for size, s in zip(lengths, inner))
+                spacing = (step * length, step)[-len(lengths) :]
+                inner = [0 if size == 1 else s for size, s in zip(lengths, spacing)]
                 steps = (*steps[:first], *inner, *steps[first + 1 :])
                 return Access(access.buffer, access.offset + start * step, steps)
 
@@ -285,7 +285,7 @@ class Lowering:
 
 
 def _piece_length(shape: Shape, axes: Sequence[int]) -> int:
-    """How much of the outermost reduced axis goes into one piece; 0 to leave the reduction whole."""
+    """How much of the outermost reduced axis goes into one piece; 0 to leave it whole."""
     last = max(axis for axis, size in enumerate(shape) if size > 1)
     rows = math.prod(size for axis, size in enumerate(shape[:last]) if axis not in axes)
     if rows >= _ENOUGH_ROWS or math.prod(shape) < 2 * _CHUNK * rows:

@@ -54,7 +54,8 @@ class Trace:
         outputs = [entries[slot][1] for slot in self._written]
         self._results = []
         for result in results:
-            path, root = [], result
+            path: list[Any] = []
+            root = result
             while root._view:
                 path.insert(0, root._view[1:])
                 root = root._view[0]
