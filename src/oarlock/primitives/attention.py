@@ -140,7 +140,7 @@ def _tiles(arrays: Sequence[np.ndarray], causal: bool) -> Iterator[tuple[list[An
         b, h, i = (slice(start, start + step) for start, step in zip(corner, steps))
         j = slice(-(-i.stop // stride) * stride if causal else keys)
         masked = [part if size > 1 else slice(None) for part, size in zip((b, h, i, j), mask.shape)]
-        places = [(b, h, i), (b, h, j), (b, h, j), (*masked, ...)]
+        places: list[Any] = [(b, h, i), (b, h, j), (b, h, j), (*masked, ...)]
         groups = counters[b, h, i.start // SHARING : i.stop // SHARING]
         parts = [array[place] for array, place in zip(arrays, places)]
         yield places, [*map(wrap, (*parts, groups, key, np.array(i.start, np.int64)))]

@@ -1,4 +1,4 @@
-"""Primitives that find or follow indices. An index may count from the end, and is always checked."""
+"""Primitives that find or follow indices. An index is checked, and may count from the end."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ _checked = Map("checked_index", _checked_kernel, kinds="i", scalar=checked_scala
 
 
 def checked_index(index: Tensor, size: Any, from_end: bool = True) -> Tensor:
-    """`index` as int64 positions in [0, size). Raises IndexError when it runs, if one is outside."""
+    """`index` as int64 positions in [0, size). One that is outside raises IndexError when run."""
     _check_integer(index._data)
     bounds = [constant(bound, dtypes.int64) for bound in (size, -size if from_end else 0)]
     return _checked(cast(index, dtypes.int64), *bounds)
@@ -101,8 +101,15 @@ def _update_type(x: Any, index: Any, updates: Any, axis: int) -> tuple[Shape, np
 
 
 def _index_add_kernel(x: np.ndarray, index: np.ndarray, updates: np.ndarray, axis: int) -> Any:
-    result = memory.copy(x)
-    np.add.at(result, _key(x, index, axis), updates)
+    result, key = memory.copy(x), _key(x, index, axis)
+    if axis or x.ndim == 1 or x.dtype.kind != "f" or updates.size < 1 << 14:
+        np.add.at(result, key, updates)
+        return result
+    from scipy.sparse import csc_array  # np.add.at is slow on whole rows
+
+    rows, places = np.unique(index.astype(np.int64).ravel() % len(x), return_inverse=True)
+    picks = csc_array((np.ones(index.size, x.dtype), places, np.arange(index.size + 1)))
+    result[rows] += (picks @ updates.reshape(index.size, -1)).reshape(-1, *x.shape[1:])
     return result
 
 

@@ -93,8 +93,8 @@ def dropout(
     def apply(x: Tensor) -> Tensor:
         if not training:
             return maps.copy(x) if upscale else _scaled(x, 1 - p)
-        drawn = random._draw(count=words_for(math.prod(shape)), seed=0)
-        return _dropped(x, *drawn, p, shape, upscale)
+        first, key = random._draw(count=words_for(math.prod(shape)), seed=0)
+        return _dropped(x, first, key, p, shape, upscale)
 
     if not inplace:
         return apply(x)

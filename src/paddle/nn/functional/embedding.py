@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -83,8 +82,9 @@ def embedding(
 ) -> Tensor:
     """The rows of `weight` that the ids in `x` name; zeros, and no gradient, for `padding_idx`.
 
-    `max_norm` first shrinks those rows to that norm, in `weight` itself. `scale_grad_by_freq`
-    divides a row's gradient by how often its id occurs. The gradient is dense, even if `sparse`.
+    A `max_norm` other than 0 first shrinks those rows to that norm, in `weight` itself.
+    `scale_grad_by_freq` divides a row's gradient by how often its id occurs. The gradient is dense,
+    even if `sparse`.
     """
     if x.dtype.kind not in "iu":
         raise _NotIdsError(f"the ids must be integers, got {x.dtype.label}")
@@ -95,9 +95,9 @@ def embedding(
     count = weight._shape[0]
     padding = None if padding_idx is None else sizes.deferred(padding_row, padding_idx, count)
     ids = _checked_ids(x, count=count)
-    if max_norm is not None and not 0 <= max_norm <= math.inf:
-        raise ValueError(f"max_norm must not be negative, got {max_norm}")
     if max_norm:
+        if not max_norm > 0:
+            raise ValueError(f"max_norm must not be negative, got {max_norm}")
         _limit_norms(weight, ids, float(max_norm), float(norm_type))
     return _lookup(weight, ids, padding, bool(scale_grad_by_freq))
 
