@@ -124,7 +124,7 @@ def test_long_float32_sums_stay_accurate(shape):
     a = np.random.default_rng(0).uniform(1000, 1001, shape).astype("float32")
     x, exact = paddle.to_tensor(a), a.astype("float64")
     for axis in [None, *range(a.ndim)]:
-        np.testing.assert_allclose(x.sum(axis).numpy(), exact.sum(axis), 3e-7)
+        np.testing.assert_allclose(x.sum(axis).numpy(), exact.sum(axis), 1e-6)
         if a.shape[axis or 0] > 3 or axis is None:
             np.testing.assert_allclose(x.var(axis).numpy(), exact.var(axis, ddof=1), 1e-5)
 

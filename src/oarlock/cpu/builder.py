@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -110,9 +110,10 @@ class Value:
         text = f"insertelement {type_text(self.element, lanes)} poison, {self}, i32 0"
         return self.builder.emit(self.element, lanes, text).pick([0] * lanes)
 
-    def pick(self, lanes: Sequence[int]) -> Value:
+    def pick(self, lanes: Sequence[int], other: Value | None = None) -> Value:
+        """Lanes of this vector, whose numbers go on into `other`."""
         mask = self.builder.vector("i32", lanes)
-        text = f"shufflevector {self}, {self.type} poison, {mask}"
+        text = f"shufflevector {self}, {other or f'{self.type} poison'}, {mask}"
         return self.builder.emit(self.element, len(lanes), text)
 
     def halves(self) -> tuple[Value, Value]:
@@ -147,6 +148,10 @@ class Value:
         zeros = builder.constant(element, 0, lanes)
         arguments = [self, builder.constant("i32", 1), builder.mask(mask, lanes), zeros]
         return builder.call(f"{name}.{_mangled('ptr', self.lanes)}", element, lanes, *arguments)
+
+    def prefetch(self) -> None:
+        options = (self.builder.constant("i32", number) for number in (0, 3, 1))
+        self.builder.call("llvm.prefetch.p0", "void", 0, self, *options)
 
     def store(self, value: Value, mask: Value | None = None) -> None:
         builder = self.builder
@@ -244,12 +249,19 @@ class Builder:
         self.line(f"br label %{after}\n{after}:")
 
     @contextmanager
-    def loop(self, start: Any, stop: Value, step: int = 1) -> Iterator[Value]:
-        """The body runs for each index from `start` that is below `stop`."""
-        counter, head = Variable(self.alike(start, stop)[0]), f"b{next(self._numbers)}"
+    def repeat(self, condition: Callable[[], Value]) -> Iterator[None]:
+        head = f"b{next(self._numbers)}"
         self.line(f"br label %{head}\n{head}:")
-        index = counter.get()
-        after = self._branch(index < stop)
-        yield index
-        counter.set(self.emit("i64", 0, f"add nsw {index}, {step}"))
+        after = self._branch(condition())
+        yield
         self.line(f"br label %{head}\n{after}:")
+
+    @contextmanager
+    def loop(self, start: Any, stop: Value, step: Any = 1) -> Iterator[Value]:
+        """The body runs for each index from `start` that is below `stop`."""
+        first, _, step = self.alike(start, stop, step)
+        counter = Variable(first)
+        with self.repeat(lambda: counter.get() < stop):
+            index = counter.get()
+            yield index
+            counter.set(self.emit("i64", 0, f"add nsw {index}, {step.name}"))

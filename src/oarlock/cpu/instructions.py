@@ -120,6 +120,7 @@ _PLAIN: dict[str, Callable[..., Value]] = {
     "sub": operator.sub,
     "mul": operator.mul,
     "div": operator.truediv,
+    "fma": Value.mul_add,
     "neg": operator.neg,
     "and": operator.and_,
     "or": operator.or_,

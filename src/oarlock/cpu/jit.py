@@ -12,7 +12,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-from oarlock.core import system
+from oarlock.core import events, system
 from oarlock.core.state import settings
 from oarlock.cpu import cache, host
 from oarlock.graph.text import report
@@ -78,11 +78,13 @@ def load(description: str, generate: Callable[[str], str]) -> int:
         if key not in _loaded:
             name, code = f"oarlock_{key}", cache.read(key)
             if code is None:
-                start = time.perf_counter()
+                start = time.perf_counter_ns()
                 code = _compile(generate(name))
                 cache.write(key, code)
+                end = time.perf_counter_ns()
+                events.report("compile", key[:8], start, end)
                 if settings.debug:
-                    report(f"compiled {key[:8]} in {(time.perf_counter() - start) * 1e3:.1f} ms")
+                    report(f"compiled {key[:8]} in {(end - start) / 1e6:.1f} ms")
             _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
             _engine().finalize_object()
             _loaded[key] = _engine().get_function_address(name)

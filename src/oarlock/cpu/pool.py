@@ -11,13 +11,13 @@ from __future__ import annotations
 import ctypes
 import functools
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from oarlock.core import system
+from oarlock.core.state import settings
 from oarlock.cpu import host, jit
 
 # The pool's state, in 64-bit words. Those that change often have cache lines of their own.
@@ -116,28 +116,53 @@ wait:
 }}
 """
 
-# It takes a tuple of NumPy arrays, and reads their addresses out of the objects.
+# A segment is its jobs, then a 0. Before each stand its length in words, its number of buffers,
+# and for each of those an index into a tuple of NumPy arrays and a byte offset. The arrays'
+# addresses are read out of the objects.
 _LAUNCH = """
-define i32 @{name}(ptr %pool, ptr %record, ptr %arrays) nounwind {{
+define i32 @{name}(ptr %pool, ptr %segment, ptr %arrays) nounwind {{
 entry:
-  {fields}
   %table = alloca ptr, i32 {most_buffers}
-  %length_at = getelementptr i8, ptr %arrays, i64 {object_size}
-  %length = load i64, ptr %length_at
   %objects = getelementptr i8, ptr %arrays, i64 {tuple_size}
-  br label %fill
+  br label %next
+next:
+  %head = phi ptr [%segment, %entry], [%following, %start]
+  %status = phi i32 [0, %entry], [%outcome, %start]
+  %length = load i64, ptr %head
+  %ended = icmp eq i64 %length, 0
+  %failed = icmp ne i32 %status, 0
+  %stop = or i1 %ended, %failed
+  br i1 %stop, label %leave, label %fill
 fill:
-  %slot = phi i64 [0, %entry], [%next_slot, %fill]
-  %object_at = getelementptr ptr, ptr %objects, i64 %slot
+  %slot = phi i64 [0, %next], [%next_slot, %fill]
+  %next_slot = add i64 %slot, 1
+  %index_at = getelementptr [2 x i64], ptr %head, i64 %next_slot, i64 0
+  %offset_at = getelementptr [2 x i64], ptr %head, i64 %next_slot, i64 1
+  %index = load i64, ptr %index_at
+  %offset = load i64, ptr %offset_at
+  %object_at = getelementptr ptr, ptr %objects, i64 %index
   %object = load ptr, ptr %object_at
   %data_at = getelementptr i8, ptr %object, i64 {object_size}
   %data = load ptr, ptr %data_at
+  %address = getelementptr i8, ptr %data, i64 %offset
   %entry_at = getelementptr ptr, ptr %table, i64 %slot
-  store ptr %data, ptr %entry_at
-  %next_slot = add i64 %slot, 1
-  %filling = icmp ult i64 %next_slot, %length
-  br i1 %filling, label %fill, label %decide
-decide:
+  store ptr %address, ptr %entry_at
+  %count_at = getelementptr i64, ptr %head, i64 1
+  %count = load i64, ptr %count_at
+  %filling = icmp ult i64 %next_slot, %count
+  br i1 %filling, label %fill, label %start
+start:
+  %record = getelementptr i64, ptr %offset_at, i64 1
+  %outcome = call i32 @share(ptr %pool, ptr %record, ptr %table)
+  %following = getelementptr i64, ptr %head, i64 %length
+  br label %next
+leave:
+  ret i32 %status
+}}
+
+define internal i32 @share(ptr %pool, ptr %record, ptr %table) nounwind {{
+entry:
+  {fields}
   %worth_at = getelementptr i64, ptr %record, i64 2
   %worth = load i64, ptr %worth_at
   %helpers = load i64, ptr %workers
@@ -212,7 +237,7 @@ leave:
 }}
 declare i64 @llvm.umin.i64(i64, i64)
 """
-MOST_BUFFERS = 1024
+MOST_BUFFERS = 512
 
 
 def _native(template: str, prototype: Any) -> Any:
@@ -249,47 +274,65 @@ def _address(function: Any) -> int:
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
-def _start() -> Callable[[int, int], int]:
-    """A new pool. Its memory is never freed, since workers outlive the interpreter's objects."""
-    _check_object_layout()
-    word, api, workers = ctypes.c_void_p, ctypes.pythonapi, system.thread_count() - 1
-    allocate = ctypes.PYFUNCTYPE(word, ctypes.c_size_t, ctypes.c_size_t)(("PyMem_RawCalloc", api))
-    new_lock = ctypes.PYFUNCTYPE(word)(("PyThread_allocate_lock", api))
-    acquire = ctypes.PYFUNCTYPE(ctypes.c_int, word, ctypes.c_int)(("PyThread_acquire_lock", api))
-    words = _FIELDS["sleepers"] + 2 * workers
-    pool = (allocate(words + 16, 8) + 127) & -128
-    fields = (ctypes.c_uint64 * words).from_address(pool)
-    fields[_FIELDS["acquire"]] = _address(acquire)
-    fields[_FIELDS["release"]] = _address(api.PyThread_release_lock)
-    fields[_FIELDS["yield"]] = system.yield_address()
-    serve = _native(_WORKER, ctypes.CFUNCTYPE(None, word, word)) if workers else None
-    with suppress(RuntimeError):  # no more threads are to be had: go on with fewer
-        for slot in range(_FIELDS["sleepers"], words, 2):
-            fields[slot + 1] = new_lock()
-            acquire(fields[slot + 1], 1)
-            arguments = pool, pool + 8 * slot
-            threading.Thread(target=serve, args=arguments, name="oarlock", daemon=True).start()
-            fields[_FIELDS["workers"]] += 1
-    launch = _native(_LAUNCH, ctypes.CFUNCTYPE(ctypes.c_int, word, word, word))
-    return functools.partial(launch, pool)
+class _Pool:
+    """Its memory is never freed, since workers outlive the interpreter's objects."""
+
+    def __init__(self) -> None:
+        _check_object_layout()
+        size = ctypes.c_size_t
+        allocate = ctypes.PYFUNCTYPE(_WORD, size, size)(("PyMem_RawCalloc", ctypes.pythonapi))
+        words = _FIELDS["sleepers"] + 2 * system.MOST_THREADS
+        self._address = (allocate(words + 16, 8) + 127) & -128
+        self._fields = (ctypes.c_uint64 * words).from_address(self._address)
+        self._fields[_FIELDS["acquire"]] = _address(_acquire)
+        self._fields[_FIELDS["release"]] = _address(ctypes.pythonapi.PyThread_release_lock)
+        self._fields[_FIELDS["yield"]] = system.yield_address()
+        self._started = self.threads = 0
+        launch = _native(_LAUNCH, ctypes.CFUNCTYPE(ctypes.c_int, _WORD, _WORD, _WORD))
+        self.launch = functools.partial(launch, self._address)
+
+    def resize(self, threads: int) -> None:
+        """Workers beyond the number are no longer woken."""
+        with suppress(RuntimeError):  # no more threads are to be had: go on with fewer
+            while self._started < threads - 1:
+                slot = _FIELDS["sleepers"] + 2 * self._started
+                self._fields[slot + 1] = _new_lock()
+                _acquire(self._fields[slot + 1], 1)
+                serve = _native(_WORKER, ctypes.CFUNCTYPE(None, _WORD, _WORD))
+                arguments = self._address, self._address + 8 * slot
+                threading.Thread(target=serve, args=arguments, name="oarlock", daemon=True).start()
+                self._started += 1
+        self._fields[_FIELDS["workers"]] = min(self._started, threads - 1)
+        self.threads = threads
 
 
-_launch: Callable[[int, int], int] | None = None
-_starting = threading.Lock()
+_WORD = ctypes.c_void_p
+_new_lock = ctypes.PYFUNCTYPE(_WORD)(("PyThread_allocate_lock", ctypes.pythonapi))
+_acquire = ctypes.PYFUNCTYPE(ctypes.c_int, _WORD, ctypes.c_int)(
+    ("PyThread_acquire_lock", ctypes.pythonapi)
+)
+_pool: _Pool | None = None
+_changing = threading.Lock()
 
 
 def _forget() -> None:
-    global _launch, _starting
-    _launch, _starting = None, threading.Lock()
+    global _pool, _changing
+    _pool, _changing = None, threading.Lock()
 
 
 system.after_fork(_forget)
 
 
-def run(job: int, arrays: tuple[np.ndarray, ...]) -> bool:
-    """Do the job at this address on `arrays`. True if one of its checks failed."""
-    global _launch
-    if _launch is None:
-        with _starting:
-            _launch = _launch or _start()
-    return bool(_launch(job, id(arrays)))
+def thread_count() -> int:
+    settings.threads = settings.threads or system.thread_count()
+    return settings.threads
+
+
+def run(segment: int, arrays: tuple[np.ndarray, ...]) -> bool:
+    """Do the jobs at this address on `arrays`. True if one of their checks failed."""
+    global _pool
+    if _pool is None or _pool.threads != settings.threads:
+        with _changing:
+            _pool = _pool or _Pool()
+            _pool.resize(thread_count())
+    return bool(_pool.launch(segment, id(arrays)))

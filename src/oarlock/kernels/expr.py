@@ -21,7 +21,7 @@ INSTRUCTIONS: dict[str, tuple[set[DType], int]] = {
     **dict.fromkeys(("add", "mul", "max", "min", "abs", *COMPARISONS), (_BITS | _FLOATS, 1)),
     **dict.fromkeys(("sub", "neg"), (_NUMBERS, 1)),
     **dict.fromkeys(("and", "or", "xor", "not"), (_BITS, 1)),
-    **dict.fromkeys(("floor", "ceil", "trunc", "rint"), (_FLOATS, 1)),
+    **dict.fromkeys(("floor", "ceil", "trunc", "rint", "fma"), (_FLOATS, 1)),
     **dict.fromkeys(("div", "sqrt"), (_FLOATS, 5)),
     **dict.fromkeys(("exp", "expm1", "log", "log1p", "tanh"), (_FLOATS, 16)),
     **dict.fromkeys(("erf", "sin", "cos"), ({dtypes.float32}, 24)),

@@ -11,10 +11,13 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
+from oarlock.core import strides
 from oarlock.core.sizes import Shape
-from oarlock.kernels.expr import Buffer, NotFusable, reshaper
-from oarlock.kernels.lowering import HostCall, Store
+from oarlock.kernels.expr import Access, Buffer, NotFusable, reshaper
+from oarlock.kernels.products import Product
+from oarlock.kernels.steps import HostCall, Store
 from oarlock.primitives.reductions import kept_shape
 
 _MOST_BUFFERS = 24
@@ -23,23 +26,32 @@ _MOST_COST = 1024
 
 @dataclass(eq=False)
 class Group:
-    """Stores over one loop nest. Those that do not vary along the `reduced` axes run once a row."""
+    """Stores over one loop nest. Those that do not vary along the `reduced` axes run once a row.
+
+    With a `product`, they are its epilogue: they run on each block of its result, still in cache.
+    """
 
     shape: Shape
     reduced: tuple[int, ...]
     stores: list[Store]
     reads: set[Buffer]  # what others write
+    product: Product | None = None
 
     @classmethod
     def of(cls, store: Store) -> Group:
         steps = zip(store.shape, store.target.strides)
         reduced = tuple(axis for axis, (size, step) in enumerate(steps) if size > 1 and not step)
-        reads = {e.access.buffer for e in store.value.walk() if e.access and e.access.buffer}
-        return cls(store.shape, reduced, [store], reads)
+        return cls(store.shape, reduced, [store], set(store.reads()))
+
+    @property
+    def targets(self) -> list[Access]:
+        made = self.product and self.product.c
+        product = [Access(made.buffer, 0, strides.contiguous(self.shape))] if made else []
+        return [*product, *(store.target for store in self.stores)]
 
     @property
     def writes(self) -> list[Buffer]:
-        return [store.target.buffer for store in self.stores if store.target.buffer]
+        return [target.buffer for target in self.targets if target.buffer]
 
     def reshaped(self, shape: Shape) -> Group:
         if shape == self.shape:
@@ -47,7 +59,8 @@ class Group:
         move = reshaper(self.shape, shape)
         stores = [Store(shape, move(s.target), s.value.moved(move), s.combine) for s in self.stores]
         folding = [store for store in stores if store.combine]
-        return Group(shape, Group.of(folding[0]).reduced if folding else (), stores, self.reads)
+        reduced = Group.of(folding[0]).reduced if folding else ()
+        return Group(shape, reduced, stores, self.reads, self.product)
 
 
 def _aligned(first: Group, second: Group) -> tuple[Group, Group]:
@@ -67,10 +80,14 @@ def _aligned(first: Group, second: Group) -> tuple[Group, Group]:
 
 def _merged(first: Group, second: Group) -> Group:
     """One group that does both, the second of which may read what the first writes."""
+    if first.product and (second.reduced or not first.product.fills_rows_in_order()):
+        raise NotFusable
     first, second = _aligned(first, second)
+    if first.product and first.shape[-1] != first.product.columns[0]:
+        raise NotFusable
     if first.reduced and second.reduced and first.reduced != second.reduced:
         raise NotFusable
-    written = {store.target.buffer: store.target for store in first.stores}
+    written = {target.buffer: target for target in first.targets}
     if any(buffer.joined and buffer in written for buffer in (*second.reads, *second.writes)):
         raise NotFusable
     for store in second.stores:
@@ -81,7 +98,7 @@ def _merged(first: Group, second: Group) -> Group:
     stores, reads = first.stores + second.stores, first.reads | (second.reads - written.keys())
     if len(reads) + len(stores) > _MOST_BUFFERS or sum(s.value.cost for s in stores) > _MOST_COST:
         raise NotFusable
-    return Group(first.shape, first.reduced or second.reduced, stores, reads)
+    return Group(first.shape, first.reduced or second.reduced, stores, reads, first.product)
 
 
 class _Schedule:
@@ -109,11 +126,15 @@ class _Schedule:
         self.close(operand.buffer for operand in call.operands)
         self._put(call, len(self.steps))
 
+    def add_whole(self, group: Group, needs: Iterable[Buffer]) -> None:
+        """A group that joins no other."""
+        self.close([*needs, *group.writes])
+        self._put(group, len(self.steps))
+
     def add_store(self, store: Store) -> None:
         group = Group.of(store)
         self.close(group.writes)  # the parts of a joined buffer are written in order
-        needs = [e.access.buffer for e in store.value.walk() if e.access and e.access.buffer]
-        for buffer in needs:
+        for buffer in store.reads():
             if producer := self._open.get(buffer):
                 try:
                     group = _merged(producer, group)
@@ -127,12 +148,21 @@ class _Schedule:
         self._open.update(dict.fromkeys(group.writes, group))
 
 
-def schedule(
-    steps: Iterable[Store | HostCall], outputs: Sequence[Buffer]
-) -> list[Group | HostCall]:
+def schedule(steps: Iterable[Any], outputs: Sequence[Buffer]) -> list[Group | HostCall]:
     """The steps merged, in an order in which they can run."""
     made = _Schedule()
     for step in steps:
-        made.add_store(step) if isinstance(step, Store) else made.add_call(step)
+        if isinstance(step, Store):
+            made.add_store(step)
+        elif isinstance(step, HostCall):
+            made.add_call(step)
+        elif isinstance(step, Product):
+            needs = [access.buffer for access in (step.a, step.b) if access.buffer]
+            assert step.c.buffer
+            columns, size = step.columns[0], math.prod(step.c.buffer.shape)
+            made.add_whole(Group((size // columns, columns), (), [], set(needs), step), needs)
+        else:
+            needs = list(dict.fromkeys(step[0].reads()))  # all of them read the same
+            made.add_whole(Group(step[0].shape, (), step, set(needs)), needs)
     made.close(outputs)
     return made.steps

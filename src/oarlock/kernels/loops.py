@@ -6,6 +6,7 @@ reduced the program is in row form, and otherwise in column form; a plain map is
 
 from __future__ import annotations
 
+import math
 import struct
 from collections.abc import Collection
 from typing import Any, NamedTuple
@@ -13,9 +14,11 @@ from typing import Any, NamedTuple
 from oarlock.core import dtypes
 from oarlock.kernels.expr import Access, Buffer, Expr, cost_of
 from oarlock.kernels.grouping import Group
+from oarlock.kernels.steps import Store
 
 SHORT_ROW = 4096
 """A row up to this length can keep values from one pass to the next."""
+_SHORT_COLUMN = 64
 
 
 class Instruction(NamedTuple):
@@ -29,17 +32,19 @@ class Instruction(NamedTuple):
 
 
 class Stream(NamedTuple):
-    """An access. Each stride is 0, 1, or None for one that is passed at run time."""
+    """An access. A stride is 0, 1, or for one that is passed at run time, minus its argument."""
 
     buffer: int | None
-    strides: tuple[int | None, ...]
+    offset: int  # its argument
+    strides: tuple[int, ...]
 
 
 class Program(NamedTuple):
-    """Its arguments are the extents, each stream's offset and passed strides, then the scalars."""
+    """Its arguments are the extents, the scalars, and then what the streams name."""
 
     reduced: tuple[bool, ...]
-    short_rows: bool
+    short: bool  # whether the reduced axes are
+    epilogue: bool  # whether its items are whole rows, of which the caller names the columns
     streams: tuple[Stream, ...]
     code: tuple[Instruction, ...]
     stores: tuple[tuple[int, int], ...]  # an instruction, and the stream that it goes to
@@ -58,8 +63,8 @@ class Program(NamedTuple):
         return "\n    ".join(lines)
 
     def _show(self, number: int) -> str:
-        buffer, steps = self.streams[number]
-        terms = [f"{'' if s else 's*'}i{axis}" for axis, s in enumerate(steps) if s != 0]
+        buffer, _, steps = self.streams[number]
+        terms = [f"{'' if s == 1 else 's*'}i{axis}" for axis, s in enumerate(steps) if s != 0]
         return f"{'' if buffer is None else f'b{buffer}'}[{' + '.join(terms)}]"
 
 
@@ -79,11 +84,11 @@ class Launch(NamedTuple):
 class _Code:
     """Numbers a group's expressions, sharing equal ones and passing stored values on directly."""
 
-    def __init__(self, group: Group) -> None:
+    def __init__(self) -> None:
         self.instructions: dict[Any, int] = {}
         self.accesses: dict[Access, int] = {}
         self.scalars: list[int] = []
-        self._stores = {store.target.buffer: store for store in group.stores}
+        self._stored: dict[Buffer | None, int] = {}
         self._numbered: dict[Expr, int] = {}
 
     def stream(self, access: Access) -> int:
@@ -92,18 +97,18 @@ class _Code:
     def _add(self, *fields: Any) -> int:
         return self.instructions.setdefault(Instruction(*fields), len(self.instructions))
 
-    def stored(self, buffer: Buffer | None) -> int:
-        store = self._stores[buffer]
+    def stored(self, store: Store) -> int:
         value = self.number(store.value)
         if store.combine:
-            return self._add("reduce", store.value.dtype.label, (value,), store.combine)
+            value = self._add("reduce", store.value.dtype.label, (value,), store.combine)
+        self._stored[store.target.buffer] = value
         return value
 
     def number(self, expr: Expr) -> int:
         if expr in self._numbered:
             return self._numbered[expr]
-        if expr.op == "load" and expr.access and expr.access.buffer in self._stores:
-            return self.stored(expr.access.buffer)
+        if expr.op == "load" and expr.access and expr.access.buffer in self._stored:
+            return self._stored[expr.access.buffer]
         args, attr = tuple([self.number(arg) for arg in expr.args]), expr.attr
         if expr.access:
             attr = self.stream(expr.access)
@@ -117,13 +122,15 @@ class _Code:
 
 def _axis_order(group: Group, accesses: Collection[Access]) -> list[int]:
     axes = [axis for axis, size in enumerate(group.shape) if size > 1]
-    if not axes:
-        return []
-    full = [a.strides for a in accesses if a.buffer and all(a.strides[axis] for axis in axes)]
-    vector = max(axes, key=lambda axis: (sum(steps[axis] == 1 for steps in full), axis))
-    if group.shape[vector] < 4 <= group.shape[axes[-1]]:
-        vector = axes[-1]
-    return sorted(axes, key=lambda axis: (axis == vector, axis in group.reduced))
+    if not axes or group.product:
+        return axes
+    vector = axes[-1]
+    units = [a.strides for a in accesses if a.buffer and a.strides[vector] not in (0, 1)]
+    if group.shape[vector] < 4 and not group.reduced:  # too short for a vector
+        vector = max(axes[-2:], key=lambda axis: group.shape[axis])
+    # An axis along which a strided read is consecutive goes next to last, to reuse its cache lines.
+    near = {axis for axis in axes if any(steps[axis] == 1 for steps in units)}
+    return sorted(axes, key=lambda axis: (axis == vector, axis in group.reduced, axis in near))
 
 
 def _collapsed(group: Group, accesses: Collection[Access]) -> list[tuple[int, bool, list[int]]]:
@@ -132,7 +139,8 @@ def _collapsed(group: Group, accesses: Collection[Access]) -> list[tuple[int, bo
     for axis in _axis_order(group, accesses):
         size, reduced = group.shape[axis], axis in group.reduced
         steps = [access.strides[axis] for access in accesses]
-        if axes and axes[-1][1:] == (reduced, [step * size for step in steps]):
+        columns = group.product and axis == len(group.shape) - 1
+        if axes and not columns and axes[-1][1:] == (reduced, [step * size for step in steps]):
             size *= axes.pop()[0]
         axes.append((size, reduced, steps))
     return axes or [(1, False, [0] * len(accesses))]
@@ -140,25 +148,33 @@ def _collapsed(group: Group, accesses: Collection[Access]) -> list[tuple[int, bo
 
 def make_launch(group: Group, wanted: Collection[Buffer]) -> Launch:
     """The program that writes those of the group's buffers that are `wanted`."""
-    code = _Code(group)
-    values = [(code.stored(store.target.buffer), store.target) for store in group.stores]
+    code = _Code()
+    values = [(code.stored(store), store.target) for store in group.stores]
     stores = tuple((value, code.stream(to)) for value, to in values if to.buffer in wanted)
     axes = _collapsed(group, code.accesses)
     extents = [size for size, _, _ in axes]
-    arguments, streams = list(extents), []
+    arguments, streams = [*extents, *code.scalars], []
     buffers: dict[Buffer, int] = {}
-    for number, (buffer, offset, _) in enumerate(code.accesses):
-        steps = [axis[2][number] for axis in axes]
-        fixed = [0 if step == 0 else None for step in steps[:-1]]
-        fixed.append(steps[-1] if steps[-1] in (0, 1) else None)
-        arguments += [offset, *(step for step, known in zip(steps, fixed) if known is None)]
+    shared: dict[Any, tuple[int, ...]] = {}  # accesses that differ only in offset share strides
+    for number, (buffer, offset, own) in enumerate(code.accesses):
+        if (buffer, own) not in shared:
+            pattern = []
+            for axis in axes:
+                step = axis[2][number]
+                known = step == 0 or (step == 1 and axis is axes[-1])
+                pattern.append(step if known else -len(arguments))
+                arguments += [] if known else [step]
+            shared[buffer, own] = tuple(pattern)
         slot = None if buffer is None else buffers.setdefault(buffer, len(buffers))
-        streams.append(Stream(slot, tuple(fixed)))
+        streams.append(Stream(slot, len(arguments), shared[buffer, own]))
+        arguments.append(offset)
     reduced = tuple(is_reduced for _, is_reduced, _ in axes)
-    short_rows = reduced[-1] and sum(reduced) == 1 and extents[-1] <= SHORT_ROW
-    program = Program(reduced, short_rows, tuple(streams), tuple(code.instructions), stores)
-    cost = sum(cost_of(instruction.op) for instruction in program.code) + len(stores)
-    return Launch(program, extents, arguments + code.scalars, list(buffers), cost)
+    length = math.prod(size for size, is_reduced, _ in axes if is_reduced)
+    short = sum(reduced) == 1 and length <= SHORT_ROW if reduced[-1] else length <= _SHORT_COLUMN
+    instructions, epilogue = tuple(code.instructions), group.product is not None
+    program = Program(reduced, short, epilogue, tuple(streams), instructions, stores)
+    cost = sum(cost_of(instruction.op) for instruction in instructions) + len(stores)
+    return Launch(program, extents, arguments, list(buffers), cost)
 
 
 class Analysis:

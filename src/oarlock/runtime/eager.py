@@ -13,6 +13,7 @@ from oarlock.core.primitive import Primitive
 from oarlock.core.state import state
 from oarlock.core.tensor import Tensor
 from oarlock.graph.ir import Graph, Node, Var
+from oarlock.primitives import maps
 from oarlock.runtime import capture
 from oarlock.runtime.plan import Plan
 
@@ -25,7 +26,8 @@ def _primitive_plan(
 ) -> Plan:
     inputs = {Var(shape, dtype): (shape, strides) for shape, strides, dtype in operands}
     outputs = [Var(*primitive.infer(*inputs, **dict(params)))]
-    return Plan([Node(primitive, list(inputs), outputs, dict(params))], inputs, outputs, {})
+    node = Node(primitive, list(inputs), outputs, dict(params))
+    return Plan([node], inputs, outputs, {}, contiguous=primitive is maps.copy)
 
 
 def run_primitive(

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-import time
 from collections.abc import Mapping, Sequence
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,90 +13,22 @@ from oarlock.core import errors, memory, sizes
 from oarlock.core.state import settings
 from oarlock.graph import ir, text
 from oarlock.graph.ir import Node, Var
-from oarlock.kernels import grouping, loops, lowering
+from oarlock.kernels import grouping
 from oarlock.kernels.expr import Access, Buffer
-from oarlock.kernels.lowering import HostCall, Value
+from oarlock.kernels.lowering import Lowering
+from oarlock.kernels.steps import HostCall
+from oarlock.kernels.values import Value, load
+from oarlock.runtime.steps import Fault, HostStep, NativeStep, make_job, strided, view_for
 
 Layout = tuple[tuple[int, ...], tuple[int, ...]]
 """An array's shape, and its strides in bytes."""
 
-Arrays = dict[Buffer, np.ndarray]
-
-
-class _Fault(Exception):
-    """A kernel met a bad value. Running the graph on NumPy tells which."""
-
-
-def _strided(array: np.ndarray, value: Value) -> np.ndarray:
-    """The view of a buffer's array that a load describes."""
-    assert value.expr.access
-    _, offset, steps = value.expr.access
-    size, strides = array.itemsize, tuple([step * array.itemsize for step in steps])
-    if array.flags.forc:
-        return np.ndarray(value.shape, array.dtype, array, offset * size, strides)
-    interface = {
-        "version": 3,
-        "typestr": f"|V{size}",
-        "shape": value.shape,
-        "strides": strides,
-        "data": (array.ctypes.data + offset * size, True),
-    }
-    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array)).view(array.dtype)
-
-
-class _HostStep:
-    def __init__(self, call: HostCall, unchanged: Mapping[Buffer, Value]) -> None:
-        self.call, self.label = call, f"numpy {call.primitive.name}"
-        self.reads, self.writes = [value.buffer for value in call.operands], call.results
-        self._views = [
-            None if _same_load(value, unchanged.get(value.buffer)) else value
-            for value in call.operands
-        ]
-
-    def run(self, arrays: Arrays) -> None:
-        call = self.call
-        operands = [
-            arrays[buffer] if view is None else _strided(arrays[buffer], view)
-            for buffer, view in zip(self.reads, self._views)
-        ]
-        try:
-            results = call.primitive.run(operands, call.params, call.types)
-        except (ValueError, IndexError, ArithmeticError) as error:
-            errors.label(error, call.operator or call.primitive.name)
-            raise
-        for buffer, array in zip(self.writes, results if type(results) is tuple else (results,)):
-            fresh = array.flags.c_contiguous and call.primitive.role != "view"
-            arrays[buffer] = array if fresh else memory.copy(array)
-
-
-def _same_load(value: Value, given: Value | None) -> bool:
-    given = given or lowering.load(value.buffer)
-    return (value.shape, value.expr.access) == (given.shape, given.expr.access)
-
-
-class _KernelStep:
-    def __init__(self, group: grouping.Group, wanted: set[Buffer]) -> None:
-        from oarlock.cpu.kernel import Kernel  # loads LLVM
-
-        launch = loops.make_launch(group, wanted)
-        self.writes = [buffer for buffer in group.writes if buffer in wanted]
-        self.reads = launch.buffers
-        operations = dict.fromkeys(instruction.op for instruction in launch.program.code)
-        self.label = f"kernel {launch.extents} {' '.join(operations)}"
-        if settings.debug:
-            text.report(f"{self.label}\n  {launch.program}")
-        self._kernel = Kernel(launch)
-
-    def run(self, arrays: Arrays) -> None:
-        for buffer in self.writes:
-            if buffer not in arrays:
-                arrays[buffer] = memory.empty(buffer.shape, buffer.dtype)
-        if self._kernel.run(tuple([arrays[buffer] for buffer in self.reads])):
-            raise _Fault
-
 
 class Plan:
-    """Fused kernels and NumPy calls; only the latter if every value is small, or if asked."""
+    """Fused kernels and NumPy calls; only the latter if every value is small, or without `fuse`.
+
+    Each output has memory of its own, with the axes in any order unless `contiguous` is set.
+    """
 
     def __init__(
         self,
@@ -105,46 +36,37 @@ class Plan:
         inputs: Mapping[Var, Layout],
         outputs: Sequence[Var],
         bound: dict[Any, int],
+        contiguous: bool = False,
         fuse: bool = True,
     ) -> None:
-        self._arguments = nodes, inputs, outputs, bound
+        self._arguments = nodes, inputs, outputs, bound, contiguous
         typed, shapes = _infer(nodes, {var: shape for var, (shape, _) in inputs.items()}, bound)
         largest = max((math.prod(s) for s in shapes.values() if None not in s), default=0)
         if settings.debug:
             names = {var: f"in{number}" for number, var in enumerate(inputs)}
             text.report("graph\n  " + text.describe(nodes, names).replace("\n", "\n  "))
         loads = {var: _input_value(var, *layout) for var, layout in inputs.items()}
-        lowered = lowering.Lowering(
-            nodes, loads, outputs, fuse and largest >= settings.compile_graph
-        )
+        lowered = Lowering(nodes, loads, outputs, fuse and largest >= settings.compile_graph)
         for node, params, types in typed:
             lowered.add(node, params, types)
-        self._inputs = [value.buffer for value in loads.values()]
-        results = [lowered.output(var) for var in outputs]
-        self._outputs = [
-            (buffer, None if None in shapes[var] or buffer.shape == shapes[var] else shapes[var])
-            for buffer, var in zip(results, outputs)
-        ]
-        self._steps = _make_steps(grouping.schedule(lowered.steps, results), loads, results)
+        given = {value.buffer: value for value in loads.values()}
+        results = [lowered.output(var, contiguous) for var in outputs]
+        buffers = [value.buffer for value in results]
+        self._inputs = list(given)
+        self._outputs = [(value.buffer, view_for(value)) for value in results]
+        self._steps = _make_steps(grouping.schedule(lowered.steps.items, buffers), given, buffers)
 
     def run(self, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """The outputs, each C-contiguous in memory of its own."""
         arrays = dict(zip(self._inputs, inputs))
         try:
             for step, dead in self._steps:
-                start = settings.debug and time.perf_counter()
                 step.run(arrays)
-                if start:
-                    text.report(f"{(time.perf_counter() - start) * 1e6:10.1f} us  {step.label}")
                 for buffer in dead:
                     del arrays[buffer]
-        except _Fault:
+        except Fault:
             pass
         else:
-            return [
-                arrays[buffer] if shape is None else arrays[buffer].reshape(shape)
-                for buffer, shape in self._outputs
-            ]
+            return [strided(arrays[buffer], view) for buffer, view in self._outputs]
         return Plan(*self._arguments, fuse=False).run(inputs)
 
 
@@ -173,25 +95,39 @@ def _infer(
 def _input_value(var: Var, shape: tuple[int, ...], strides: tuple[int, ...]) -> Value:
     buffer = Buffer(shape, var.dtype)
     steps = [0 if size == 1 else step // var.dtype.itemsize for size, step in zip(shape, strides)]
-    return lowering.load(buffer, Access(buffer, 0, tuple(steps)))
+    return load(buffer, Access(buffer, 0, tuple(steps)))
 
 
 def _make_steps(
-    scheduled: Sequence[grouping.Group | HostCall],
-    loads: Mapping[Var, Value],
-    results: list[Buffer],
-) -> list[tuple[_HostStep | _KernelStep, list[Buffer]]]:
+    scheduled: Sequence[Any], inputs: Mapping[Buffer, Value], results: list[Buffer]
+) -> list[tuple[HostStep | NativeStep, list[Buffer]]]:
     """Each step that is needed, with the buffers that it is the last to use."""
-    given = {value.buffer: value for value in loads.values()}
+    runs = [list(run) for _, run in itertools.groupby(scheduled, key=_run_key)]
+    first_written: dict[Buffer, int] = {}
+    for number, run in enumerate(runs):
+        for item in run:
+            for buffer in item.results if isinstance(item, HostCall) else item.writes:
+                first_written.setdefault(buffer, number)
     wanted, steps = set(results), []
-    for item in reversed(scheduled):
-        step: _HostStep | _KernelStep
-        if isinstance(item, HostCall):
-            step = _HostStep(item, given)
-        elif wanted.isdisjoint(item.writes):
-            continue
+    for number, run in reversed(list(enumerate(runs))):
+        step: HostStep | NativeStep
+        if isinstance(run[0], HostCall):
+            step = HostStep(run[0], inputs)
         else:
-            step = _KernelStep(item, wanted)
-        steps.append((step, list({*step.reads, *step.writes} - wanted)))
-        wanted.update(step.reads)
+            jobs, inside = [], set()
+            for group in reversed(run):
+                if needed := {b for b in group.writes if b in wanted or b in inside}:
+                    jobs.append(make_job(group, needed))
+                    inside.update(jobs[-1][1].buffers)
+            if not jobs:
+                continue
+            private = {b for b in inside if first_written.get(b) == number and b not in wanted}
+            step = NativeStep(jobs[::-1], private)
+        steps.append((step, [b for b in set(step.touches) if b not in wanted and b not in inputs]))
+        wanted.update(step.touches)
     return steps[::-1]
+
+
+def _run_key(item: Any) -> int:
+    """Kernels that follow each other share a key."""
+    return id(item) if isinstance(item, HostCall) else 0

@@ -1,0 +1,396 @@
+"""The register-tile kernel for a `Product`, with the calling convention of `forms`.
+
+One function serves every shape and layout of a dtype: it finds rows and depths through small
+tables of offsets. An item is a block of rows and columns. For each stretch of the depth it packs B
+into panels that stay in the second-level cache, and runs six rows of A, where they lie, over them.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from oarlock.core.dtypes import DType
+from oarlock.cpu import forms, host
+from oarlock.cpu.builder import Builder, Value, Variable
+from oarlock.cpu.instructions import register_type
+from oarlock.kernels.products import Axis, Product, extent
+
+_ROWS = 6  # of a register tile
+_CHUNK = 16 * _ROWS  # rows whose offsets are worked out, or that are packed, at once
+_MOST_DEPTH = 384
+_PANELS_BYTES = 1 << 18
+_WORK_PER_ITEM = 1 << 18  # multiplications: a few microseconds
+
+
+class _Header(NamedTuple):
+    """The first arguments. `batch`, `row` and `depth_axes` say where a list of axes starts."""
+
+    a: Any
+    b: Any
+    c: Any
+    rows: Any
+    columns: Any
+    depth: Any
+    stretch: Any
+    row_blocks: Any
+    column_blocks: Any
+    parts: Any
+    part_stride: Any
+    column_stride: Any  # of B
+    depth_runs: Any  # whether B is consecutive along the depth
+    packs_a: Any
+    epilogue: Any  # its address, or 0
+    epilogue_arguments: Any
+    batch_axes: Any
+    row_axes: Any
+    depth_axes: Any
+
+
+def _tile(dtype: DType) -> tuple[int, int]:
+    """Lanes in a vector, and vectors in a row of the register tile."""
+    many_registers = host.is_arm() or host.vector_bytes() == 64
+    return host.vector_bytes() // dtype.itemsize, 4 if many_registers else 2
+
+
+def _blocks(product: Product, stretch: int, threads: int) -> tuple[int, int]:
+    """Into how many blocks the rows and the columns are cut. The sums do not depend on it."""
+    width, rows, columns = math.prod(_tile(product.dtype)), extent(product.rows), product.columns[0]
+    tiles, panels = -(-rows // _ROWS), -(-columns // width)
+    most_panels = _PANELS_BYTES // (product.dtype.itemsize * width * (stretch + 1))
+    down, across = -(-rows // 2048), -(-panels // most_panels)
+    others = extent(product.batch) * product.parts
+    work = extent(product.batch) * rows * columns * extent(product.depth)
+    wanted = (
+        min(threads * (2 if work < 1 << 27 else 4), work // _WORK_PER_ITEM) if threads > 1 else 1
+    )
+    while down < tiles or across < panels:
+        items = others * down * across
+        if items >= wanted and (items % threads == 0 or items > 6 * threads or wanted < 2):
+            break
+        if down < tiles and (across == panels or rows // down > 2 * columns // across):
+            down += 1
+        else:
+            across += 1
+    return down, across
+
+
+def arrange(
+    product: Product, threads: int, epilogue: int, epilogue_arguments: Sequence[int]
+) -> tuple[int, int, list[int]]:
+    """The number of items, the most chunks worth making of them, and the arguments."""
+    depth, rows = extent(product.depth), extent(product.rows)
+    share = -(-depth // product.parts)
+    stretch = min(_MOST_DEPTH, -(-share // -(-share // _MOST_DEPTH)) + 3 & -4)
+    down, across = _blocks(product, stretch, threads)
+    lists: list[list[Axis]] = [
+        axes or [(1, 0, 0, 0)] for axes in (product.batch, product.rows, product.depth)
+    ]
+    tail, starts = [], []
+    for axes in lists:
+        starts.append(len(_Header._fields) + len(tail))
+        tail += [len(axes), *(number for axis in reversed(axes) for number in axis)]
+    length, depth_in_a, depth_in_b, _ = lists[2][-1]
+    header = _Header(
+        *(access.offset for access in (product.a, product.b, product.c)),
+        *(rows, product.columns[0], depth, stretch, down, across),
+        *(product.parts, product.part_stride, product.columns[2]),
+        int(depth_in_b == 1 and length >= 4),
+        int(lists[1][-1][1] == 1 and abs(depth_in_a) >= 32 and product.columns[0] // across >= 48),
+        epilogue,
+        len(_Header._fields) + len(tail),
+        *starts,
+    )
+    items = extent(product.batch) * product.parts * down * across
+    work = extent(product.batch) * rows * product.columns[0] * depth
+    return items, min(items, work // _WORK_PER_ITEM), [*header, *tail, *epilogue_arguments]
+
+
+class _Generator:
+    def __init__(self, dtype: DType) -> None:
+        builder = self.builder = Builder()
+        self.element, (self.lanes, self.vectors) = register_type(dtype), _tile(dtype)
+        self.width, self.run = self.lanes * self.vectors, 16 // dtype.itemsize
+        self.arguments, self.buffers = (
+            Value(builder, n, "ptr") for n in ("%arguments", "%buffers")
+        )
+        self.given = _Header(*(self._word(self.arguments, n) for n in range(len(_Header._fields))))
+        self.panels = builder.allocate(self.element, _PANELS_BYTES // dtype.itemsize)
+        self.packed_a = builder.allocate(self.element, _CHUNK * _MOST_DEPTH)
+        self.row_a, self.row_c = (builder.allocate("i64", _CHUNK) for _ in range(2))
+        self.depth_a, self.depth_b, self.depth_packed = (
+            builder.allocate("i64", _MOST_DEPTH) for _ in range(3)
+        )
+        self.fault = Variable(builder.constant("i32", 0))
+
+    @staticmethod
+    def _word(table: Value, index: Any) -> Value:
+        return table.at("i64", index).load("i64")
+
+    def _locate(self, start: Value, index: Value) -> tuple[list[Value], Value]:
+        """The offsets in A, B and C of an index into a list of axes, and its innermost digit."""
+        builder, axes = self.builder, self.arguments.at("i64", start + 1)
+        offsets = [Variable(builder.constant("i64", 0)) for _ in range(3)]
+        left, inner = Variable(index), Variable(index)
+        with builder.loop(0, self._word(self.arguments, start)) as number:
+            axis, whole = axes.at("i64", number * 4), left.get()
+            left.set(builder.constant("i64", 0))
+            with builder.when(whole >= self._word(axis, 0)):
+                left.set(whole.unsigned_divide(self._word(axis, 0)))
+            digit = whole - left.get() * self._word(axis, 0)
+            inner.set(number.eq(0).select(digit, inner.get()))
+            for operand, offset in enumerate(offsets, 1):
+                offset.set(offset.get() + digit * self._word(axis, operand))
+        return [offset.get() for offset in offsets], inner.get()
+
+    def _fill(self, start: Value, first: Value, count: Value, tables: dict[int, Value]) -> None:
+        """Write the offsets of `count` indices from `first` into a table for each operand."""
+        builder, axis = self.builder, self.arguments.at("i64", start + 1)
+        done = Variable(builder.constant("i64", 0))
+        with builder.repeat(lambda: done.get() < count):
+            begin = done.get()
+            offsets, digit = self._locate(start, first + begin)
+            length = (self._word(axis, 0) - digit).call("smin", count - begin)
+            steps = {operand: self._word(axis, operand + 1) for operand in tables}
+            with builder.loop(0, length) as number:
+                for operand, table in tables.items():
+                    table.at("i64", begin + number).store(
+                        offsets[operand] + number * steps[operand]
+                    )
+            done.set(begin + length)
+
+    def _mask(self, count: Value) -> Value:
+        return self.builder.vector("i32", range(self.lanes)) < count.convert("trunc", "i32")
+
+    def _panel(self, column: Value, level: Any = 0) -> Value:
+        """Where a column of the block is packed, at a level of the depth."""
+        panel = column.unsigned_divide(self.width) * (self.given.stretch + 1)
+        return self.panels.at(
+            self.element, (panel + level) * self.width + (column & self.width - 1)
+        )
+
+    def _pack_rows_of_b(self, b: Value, columns: Value, depth: Value) -> None:
+        builder, element, whole = self.builder, self.element, columns & -self.width
+        with builder.loop(0, depth) as level:
+            row = b.at(element, self._word(self.depth_b, level))
+            with builder.loop(0, whole, self.width) as column:
+                self._panel(column, level).store(row.at(element, column).load(element, self.width))
+            with builder.loop(
+                whole, columns + (self.width - 1) & -self.width, self.lanes
+            ) as column:
+                part = row.at(element, column).load(
+                    element, self.lanes, self._mask(columns - column)
+                )
+                self._panel(column, level).store(part)
+
+    def _pack_columns_of_b(self, b: Value, columns: Value, depth: Value) -> None:
+        """Columns past the last repeat it."""
+        builder, element, run = self.builder, self.element, self.run
+        with builder.loop(0, columns + (self.width - 1) & -self.width, self.lanes) as column:
+            sources = [
+                b.at(element, (column + lane).call("smin", columns - 1) * self.given.column_stride)
+                for lane in range(self.lanes)
+            ]
+            with builder.loop(0, depth, run) as level:
+                stop = (level + run).call("smin", depth)
+                offset = self._word(self.depth_b, level)
+                spans = (self._word(self.depth_b, stop - 1) - offset).eq(run - 1)
+                consecutive = self.given.depth_runs.ne(0) & stop.eq(level + run) & spans
+                with builder.when(consecutive):
+                    parts = [source.at(element, offset).load(element, run) for source in sources]
+                    for step, row in enumerate(_transposed(parts, run)):
+                        self._panel(column, level + step).store(row)
+                with builder.when(~consecutive), builder.loop(level, stop) as single:
+                    offset, target = self._word(self.depth_b, single), self._panel(column, single)
+                    for lane, source in enumerate(sources):
+                        target.at(element, lane).store(source.at(element, offset).load(element))
+
+    def _pack_a(self, a: Value, rows: Value, depth: Value) -> None:
+        """For an A that is consecutive along its rows. The row table then points into the copy."""
+        builder, element = self.builder, self.element
+        with builder.loop(0, depth, 16) as top, builder.loop(0, rows, _ROWS) as row:
+            offsets = [self._word(self.row_a, row + number) for number in range(_ROWS)]
+            consecutive = builder.constant("i1", 1)
+            for number, offset in enumerate(offsets[1:], 1):
+                consecutive = consecutive & offset.eq(offsets[0] + number)
+            for condition, length in ((consecutive, _ROWS), (~consecutive, 0)):
+                with (
+                    builder.when(condition),
+                    builder.loop(top, (top + 16).call("smin", depth)) as level,
+                ):
+                    source = a.at(element, self._word(self.depth_a, level))
+                    target = self.packed_a.at(element, row * depth + level * _ROWS)
+                    for number in range(0, _ROWS, length or 1):
+                        part = source.at(element, offsets[number]).load(element, length)
+                        target.at(element, number).store(part)
+        with builder.loop(0, rows, _ROWS) as row:
+            for number in range(_ROWS):
+                self.row_a.at("i64", row + number).store(row * depth + number)
+
+    def _multiply(
+        self, rows: list[Value], table: Value, panel: Value, depth: Value, vectors: int
+    ) -> list[list[Value]]:
+        """The sums of one tile, by vector and then by row."""
+        builder, element, lanes = self.builder, self.element, self.lanes
+        sums = [
+            [Variable(builder.constant(element, 0, lanes)) for _ in rows] for _ in range(vectors)
+        ]
+
+        def step(level: Value) -> None:
+            offset = self._word(table, level)
+            source = panel.at(element, level * self.width)
+            b = [source.at(element, v * lanes).load(element, lanes) for v in range(vectors)]
+            for number, row in enumerate(rows):
+                a = row.at(element, offset).load(element).splat(lanes)
+                for part, totals in zip(b, sums):
+                    totals[number].set(a.mul_add(part, totals[number].get()))
+
+        with builder.loop(0, depth) as level:
+            step(level)
+        return [[total.get() for total in totals] for totals in sums]
+
+    def _write(
+        self, sums: list[list[Value]], targets: list[Value], left: Value, adds: Value
+    ) -> None:
+        """Rows past the last repeat it, so all are read before any is written."""
+        builder, element, lanes = self.builder, self.element, self.lanes
+        for vector, totals in enumerate(sums):
+            pointers, count = (
+                [t.at(element, vector * lanes) for t in targets],
+                left - vector * lanes,
+            )
+            for masked, applies in ((False, count >= lanes), (True, (count > 0) & (count < lanes))):
+                with builder.when(applies):
+                    mask, results = (
+                        self._mask(count) if masked else None,
+                        list(map(Variable, totals)),
+                    )
+                    with builder.when(adds):
+                        for pointer, result in zip(pointers, results):
+                            result.set(result.get() + pointer.load(element, lanes, mask))
+                    for pointer, result in zip(pointers, results):
+                        pointer.store(result.get(), mask)
+
+    def _tile_row(
+        self,
+        a: Value,
+        table: Value,
+        c: Value,
+        row: Value,
+        columns: Value,
+        depth: Value,
+        adds: Value,
+    ) -> None:
+        builder, element = self.builder, self.element
+        rows = [a.at(element, self._word(self.row_a, row + n)) for n in range(_ROWS)]
+        with builder.loop(0, columns, self.width) as column:
+            targets = [
+                c.at(element, self._word(self.row_c, row + n) + column) for n in range(_ROWS)
+            ]
+            for target in targets:
+                target.prefetch()
+            left = columns - column
+            narrow = left <= self.width // 2
+            for applies, vectors in ((~narrow, self.vectors), (narrow, self.vectors // 2)):
+                with builder.when(applies):
+                    sums = self._multiply(rows, table, self._panel(column), depth, vectors)
+                    self._write(sums, targets, left, adds)
+
+    def _epilogue(self, first_row: Value, end_row: Value, left: Value, right: Value) -> None:
+        function = self.given.epilogue.convert("inttoptr", "ptr")
+        arguments = self.arguments.at("i64", self.given.epilogue_arguments)
+        listed = ", ".join(
+            map(str, (arguments, self.buffers.at("ptr", 3), first_row, end_row, left, right))
+        )
+        self.fault.set(
+            self.fault.get() | self.builder.emit("i32", 0, f"call i32 {function.name}({listed})")
+        )
+
+    def _item(self, item: Value) -> None:
+        builder, given, element = self.builder, self.given, self.element
+
+        def share(total: Value, unit: int, count: Value) -> tuple[Value, Value]:
+            """The next digit of the item, as a range of whole units of `total`."""
+            nonlocal item
+            index, item = item, item.unsigned_divide(count)
+            index, units = index - item * count, (total + (unit - 1)).unsigned_divide(unit)
+            low, high = ((units * i).unsigned_divide(count) * unit for i in (index, index + 1))
+            shares.append(index)
+            return low, high.call("smin", total)
+
+        shares: list[Value] = []
+        left, right = share(given.columns, self.width, given.column_blocks)
+        top, bottom = share(given.rows, _ROWS, given.row_blocks)
+        near, far = share(given.depth, 4, given.parts)
+        offsets, _ = self._locate(given.batch_axes, item)
+        starts = (
+            given.a,
+            given.b + left * given.column_stride,
+            given.c + left + shares[2] * given.part_stride,
+        )
+        a, b, c = (
+            self.buffers.at("ptr", number).load("ptr").at(element, start + offset)
+            for number, (start, offset) in enumerate(zip(starts, offsets))
+        )
+        columns, packs = right - left, given.packs_a.ne(0)
+        with builder.loop(near, far, given.stretch) as level:
+            depth = (far - level).call("smin", given.stretch)
+            self._fill(given.depth_axes, level, depth, {0: self.depth_a, 1: self.depth_b})
+            with builder.when(given.column_stride.eq(1)):
+                self._pack_rows_of_b(b, columns, depth)
+            with builder.when(given.column_stride.ne(1)):
+                self._pack_columns_of_b(b, columns, depth)
+            finishes = given.epilogue.ne(0) & (level + depth).eq(far)
+            with builder.loop(top, bottom, _CHUNK) as chunk:
+                rows = (bottom - chunk).call("smin", _CHUNK)
+                self._fill(given.row_axes, chunk, rows, {0: self.row_a, 2: self.row_c})
+                with builder.loop(rows, (rows + (_ROWS - 1)).call("smin", _CHUNK)) as spare:
+                    for table in (self.row_a, self.row_c):
+                        table.at("i64", spare).store(self._word(table, rows - 1))
+                with builder.when(packs):
+                    self._pack_a(a, rows, depth)
+                source, table = (
+                    packs.select(self.packed_a, a),
+                    packs.select(self.depth_packed, self.depth_a),
+                )
+                with builder.loop(0, rows, _ROWS) as row:
+                    self._tile_row(source, table, c, row, columns, depth, level.ne(near))
+                    with builder.when(finishes):
+                        first = item * given.rows + chunk
+                        self._epilogue(
+                            first + row, first + (row + _ROWS).call("smin", rows), left, right
+                        )
+
+    def function(self, name: str) -> str:
+        builder = self.builder
+        with builder.when(self.given.packs_a.ne(0)), builder.loop(0, self.given.stretch) as level:
+            self.depth_packed.at("i64", level).store(level * _ROWS)
+        with builder.loop(*(Value(builder, text, "i64") for text in ("%begin", "%end"))) as item:
+            self._item(item)
+        builder.line(f"ret {self.fault.get()}")
+        signature = f"i32 @{name}(ptr %arguments, ptr %buffers, i64 %begin, i64 %end)"
+        return builder.finish(signature, forms.attributes())
+
+
+def _transposed(parts: list[Value], run: int) -> list[Value]:
+    """From a short vector for each column to `run` vectors across them, by shuffles that stay
+    within 16 bytes."""
+    rows = []
+    for first in range(run):
+        pieces = parts[first::run]
+        while len(pieces) > 1:
+            pieces = [a.pick(range(2 * a.lanes), b) for a, b in zip(pieces[::2], pieces[1::2])]
+        rows.append(pieces[0])
+    lanes, half = rows[0].lanes, run // 2
+    for _ in range(run.bit_length() - 1):
+        rows = [
+            a.pick([n - n % run + side + n % run // 2 + n % 2 * lanes for n in range(lanes)], b)
+            for a, b in zip(rows[:half], rows[half:])
+            for side in (0, half)
+        ]
+    return rows
+
+
+def generate(dtype: DType, name: str) -> str:
+    return _Generator(dtype).function(name)

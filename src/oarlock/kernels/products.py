@@ -1,0 +1,117 @@
+"""Sums of products over any axes: matrix products and convolutions are all of this one kind."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from oarlock.core.dtypes import DType
+from oarlock.kernels.expr import Access
+from oarlock.kernels.steps import Steps, Store
+from oarlock.kernels.values import Value, allocate
+from oarlock.primitives.reductions import kept_shape
+
+Axis = tuple[int, int, int, int]
+"""An extent, and the strides of A, B and C along it."""
+
+_SMALL_RESULT = 1 << 17  # with fewer elements, threads share out a long sum instead
+_SHORTEST_PART = 512
+
+
+@dataclass
+class Product:
+    """C[batch, row, column] = the sum over depth of A[batch, row, depth] * B[batch, depth, column].
+
+    Batch, rows and depth may each be several axes, outermost first. C's columns are consecutive.
+    With several `parts`, each sums a share of the depth into a C of its own, `part_stride` apart.
+    """
+
+    dtype: DType
+    a: Access
+    b: Access
+    c: Access
+    batch: list[Axis]
+    rows: list[Axis]
+    columns: Axis
+    depth: list[Axis]
+    parts: int = 1
+    part_stride: int = 0
+
+    def fills_rows_in_order(self) -> bool:
+        """Whether C is a whole buffer, in which row r of batch b is row `b * rows + r`."""
+        assert self.c.buffer
+        axes = _collapsed((n, 0, 0, c) for n, _, _, c in (*self.batch, *self.rows, self.columns))
+        return not self.c.buffer.joined and axes == [(math.prod(self.c.buffer.shape), 0, 0, 1)]
+
+
+def extent(axes: Iterable[Axis]) -> int:
+    return math.prod(axis[0] for axis in axes)
+
+
+def _collapsed(axes: Iterable[Axis]) -> list[Axis]:
+    result: list[Axis] = []
+    for size, a, b, c in axes:
+        if result and result[-1][1:] == (a * size, b * size, c * size):
+            size *= result.pop()[0]
+        result.append((size, a, b, c))
+    return result
+
+
+def _as_product(a: Value, b: Value, target: Value) -> Product | None:
+    """None unless both operands are used often enough for register tiles to pay."""
+    steps = (value.access.strides for value in (a, b, target))
+    axes: list[Axis] = [axis for axis in zip(a.shape, *steps) if axis[0] > 1]
+    kept = sorted((axis for axis in axes if axis[3]), key=lambda axis: -axis[3])
+    if not kept or kept[-1][3] != 1 or all(kept[-1][1:3]):
+        return None
+    if kept[-1][1]:
+        return _as_product(b, a, target)
+    *kept, columns = _collapsed(kept)
+    rows, batch = ([axis for axis in kept if bool(axis[2]) == shared] for shared in (False, True))
+    if not rows or (columns[0] < 4 and batch):
+        return None
+    depth = sorted((axis for axis in axes if not axis[3]), key=lambda axis: -abs(axis[1]))
+    ends = a.access, b.access, target.access
+    return Product(a.expr.dtype, *ends, batch, _collapsed(rows), columns, _collapsed(depth))
+
+
+def contract(
+    steps: Steps, a: Value, b: Value, axes: Sequence[int], target: Value | None = None
+) -> Value:
+    """The sum of `a * b` over `axes`, which stay in at size 1. Both are loads of one shape.
+
+    The result has its axes in this order in memory, unless it goes into the load `target`.
+    """
+    kept, dtype, given = kept_shape(a.shape, tuple(axes)), a.expr.dtype, target
+    target = target or allocate(kept, dtype, range(len(kept)))
+    product = _as_product(a, b, target)
+    if product is None:
+        terms = Value(a.shape, a.expr.call("mul", b.expr))
+        if given is None:
+            return steps.fold_in_order(terms, axes, "add")
+        combine = "add" if kept != a.shape else None
+        steps.items.append(Store(a.shape, target.access, terms.expr, combine))
+        return target
+    steps.items.append(product)
+    size = math.prod(kept)
+    parts = min(extent(product.depth) // _SHORTEST_PART, 4 * _SMALL_RESULT // size, 32)
+    if given or parts < 4 or extent(product.batch) >= 16:
+        return target
+    product.parts, product.part_stride = 1 << parts.bit_length() - 1, size
+    partial = allocate((product.parts, *kept), dtype, range(len(kept) + 1))
+    product.c = partial.access
+    return steps.fold_in_order(partial, [0], "add").sliced((0,))
+
+
+def matmul(steps: Steps, a: Value, b: Value, shape: Sequence[int]) -> Value:
+    lead, (rows, depth), columns = len(shape) - 2, a.shape[-2:], shape[-1]
+    space = (*shape[:-2], rows, depth, columns)
+
+    def spread(value: Value, missing: int) -> Value:
+        axes: list[int | None] = [*[None] * (len(shape) - len(value.shape))]
+        axes += range(len(value.shape))
+        axes.insert(missing, None)
+        return value.arranged(axes, space)
+
+    return contract(steps, spread(a, lead + 2), spread(b, lead), [lead + 1]).reshaped(shape)

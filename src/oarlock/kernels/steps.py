@@ -1,0 +1,132 @@
+"""The work that lowering asks for, and the ways to ask for it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from oarlock.core.primitive import Primitive
+from oarlock.core.sizes import Shape
+from oarlock.kernels.expr import Access, Buffer, Expr, NotFusable, number
+from oarlock.kernels.values import Value, allocate
+from oarlock.primitives import reductions, views, windows
+
+_PIECE = 1 << 15  # elements in each piece of a split reduction, whatever the thread count
+_ENOUGH_ROWS = 16  # a reduction with fewer independent rows is split
+
+
+@dataclass
+class Store:
+    """Writes `value` over a loop nest. `combine` folds the axes on which `target` stays put."""
+
+    shape: Shape
+    target: Access
+    value: Expr
+    combine: str | None = None
+
+    def reads(self) -> list[Buffer]:
+        return [e.access.buffer for e in self.value.walk() if e.access and e.access.buffer]
+
+
+@dataclass
+class HostCall:
+    """A primitive on NumPy."""
+
+    primitive: Primitive
+    params: dict[str, Any]
+    types: Any
+    operands: list[Value]
+    results: list[Buffer]
+    operator: str  # the name for its errors
+
+
+class Steps:
+    """Stores, host calls, products, and lists of stores that are to be one kernel, in order."""
+
+    def __init__(self) -> None:
+        self.items: list[Any] = []
+
+    def assign(self, target: Value, value: Value) -> None:
+        """Write `value` where the load `target` reads, walking that memory in order."""
+        order = target.order()
+        target, value = target.permuted(order), value.permuted(order)
+        self.items.append(Store(target.shape, target.access, value.expr))
+
+    def store(self, value: Value, order: Sequence[int] | None = None) -> Value:
+        """A copy in a buffer of its own."""
+        target = allocate(value.shape, value.expr.dtype, value.order() if order is None else order)
+        self.assign(target, value)
+        return target
+
+    def stored(self, value: Value) -> Value:
+        return value if value.expr.op == "load" else self.store(value)
+
+    def pad(self, value: Value, widths: windows.Widths, fill: Any, order: Sequence[int]) -> Value:
+        dtype = value.expr.dtype
+        shape = tuple(size + low + high for size, (low, high) in zip(value.shape, widths))
+        result = rest = allocate(shape, dtype, order, joined=True)
+        borders = []
+        for axis in order:
+            low, end = widths[axis][0], widths[axis][0] + value.shape[axis]
+            borders += [rest.narrowed(axis, 0, low), rest.narrowed(axis, end, None)]
+            rest = rest.narrowed(axis, low, end)
+        self.assign(rest, value)
+        for border in borders:
+            if 0 not in border.shape:
+                self.assign(border, Value(border.shape, number(fill, dtype)))
+        return result
+
+    def fold(self, value: Value, axes: Sequence[int], combine: str) -> Value:
+        """A reduction, with its axes left in at size 1."""
+        order = value.order()
+        moved = [order.index(axis) for axis in axes]
+        return self.fold_in_order(value.permuted(order), moved, combine).unpermuted(order)
+
+    def fold_in_order(self, value: Value, axes: Sequence[int], combine: str) -> Value:
+        """The same, for a value whose axes are in the order in which to walk them."""
+        axes = tuple(sorted(axis for axis in axes if value.shape[axis] > 1))
+        if not axes:
+            return value
+        kept = reductions.kept_shape(value.shape, axes)
+        if len(axes) > 1 and axes[1] == axes[0] + 1:
+            with suppress(NotFusable):  # one long axis splits more evenly than two
+                shape = list(value.shape)
+                shape[axes[0] : axes[1] + 1] = 1, shape[axes[0]] * shape[axes[1]]
+                return self.fold_in_order(value.reshaped(shape), axes, combine)
+        if length := _piece_length(value.shape, axes):
+            return self._fold_in_pieces(value, axes, combine, length).reshaped(kept)
+        target = allocate(kept, value.expr.dtype, range(len(kept)))
+        self.items.append(Store(value.shape, target.access, value.expr, combine))
+        return target
+
+    def _fold_in_pieces(
+        self, value: Value, axes: Sequence[int], combine: str, length: int
+    ) -> Value:
+        """First within pieces of the outermost reduced axis, in parallel, then across them."""
+        first = axes[0]
+        count, rest = divmod(value.shape[first], length)
+        pieces = value.narrowed(first, 0, count * length).split(first, count)
+        partial = self.fold_in_order(pieces, [axis + 1 for axis in axes], combine)
+        total = self.fold_in_order(partial, [first], combine).sliced((*[views.WHOLE] * first, 0))
+        if rest:
+            last = self.fold_in_order(value.narrowed(first, count * length, None), axes, combine)
+            return Value(total.shape, total.expr.call(combine, last.expr))
+        return total
+
+
+def _piece_length(shape: Shape, axes: Sequence[int]) -> int:
+    """How much of the outermost reduced axis goes into one piece; 0 to leave it whole."""
+    size, last = shape[axes[0]], max(axis for axis, size in enumerate(shape) if size > 1)
+    outer = shape[: last if last in axes else axes[0]]
+    rows = math.prod(size for axis, size in enumerate(outer) if axis not in axes)
+    if rows >= _ENOUGH_ROWS or math.prod(shape) < 2 * _PIECE * rows:
+        return 0
+    shortest = 1 if last in axes else 64 // math.prod(shape[axis] for axis in axes[1:])
+    length = max(_PIECE // math.prod(shape[axes[0] + 1 :]), shortest, 1)
+    if size < 2 * length:
+        return 0
+    nearby = range(length, max(length // 2, length - 512), -1)
+    return next((divisor for divisor in nearby if size % divisor == 0), length)
