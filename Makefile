@@ -4,6 +4,7 @@ VENV ?= .venv
 PEER_VENV ?= .venv-peers
 PEER_PYTHON ?= $(PEER_VENV)/bin/python
 PEERS := paddlepaddle==3.3.1 torch==2.13.0 setuptools
+ARM64 ?= build/arm64
 
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
@@ -11,6 +12,7 @@ READY := $(VENV)/.ready
 PEERS_READY := $(if $(filter $(PEER_VENV)/bin/python,$(PEER_PYTHON)),$(PEER_VENV)/.ready)
 
 .PHONY: demo test test-install test-all lint format bench setup
+.PHONY: portability portability-widths portability-sse portability-arm64
 
 demo: $(READY)
 	$(BIN)/oarlock run examples/train_digits.py $(ARGS)
@@ -36,6 +38,26 @@ format: $(READY)
 
 bench: $(READY) $(PEERS_READY)
 	@$(BIN)/python -m benchmarks --peer-python "$(PEER_PYTHON)" $(ARGS)
+
+# The emulated runs need Debian on x86-64, with its qemu-user package.
+CHECK := -m portability.check $(ARGS)
+portability: portability-widths portability-sse portability-arm64
+
+portability-widths: $(READY)
+	for width in 16 32 64; do \
+	  PYTHONPATH=src:tests $(BIN)/python $(CHECK) --vector-bytes $$width || exit; \
+	done
+
+portability-sse: $(READY)
+	PYTHONPATH=src:tests qemu-x86_64 -cpu Nehalem $(BIN)/python $(CHECK) --lacks avx
+
+portability-arm64: $(ARM64)/.ready
+	PYTHONPATH=src:tests:$(ARM64)/site qemu-aarch64 -cpu neoverse-n1 -L $(ARM64)/root \
+	  $(ARM64)/root/usr/bin/python3 -S $(CHECK) --machine aarch64
+
+$(ARM64)/.ready: tests/portability/fetch_arm64.sh | $(READY)
+	sh $< $(ARM64) $(BIN)/python
+	touch $@
 
 setup: $(READY)
 

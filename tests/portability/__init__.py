@@ -1,0 +1,1 @@
+"""Generated kernels on other processors. Run `make portability`."""
