@@ -24,6 +24,7 @@ class Worker:
     def __init__(self, library: Library) -> None:
         self.library = library
         self.step: Step
+        self.fastest: float
 
     def describe(self) -> dict[str, object]:
         return {"version": self.library.version, "threads": self.library.threads}
@@ -41,6 +42,7 @@ class Worker:
             times.append(time.perf_counter() - started)
             arrays += map(self.library.array, result if isinstance(result, tuple) else (result,))
         np.savez(result_path, *arrays)
+        self.fastest = min(times)
         return times[0]
 
     def once(self) -> float:
@@ -49,7 +51,8 @@ class Worker:
     def time(self, budget: float) -> float:
         """The median seconds of a call. Short calls are timed in batches, to hide the clock."""
         seconds = self.once()  # this also wakes the threads
-        if seconds > _LONG_SECONDS:
+        self.fastest = min(self.fastest, seconds)
+        if self.fastest > _LONG_SECONDS:
             return seconds
         deadline = time.perf_counter() + budget
         samples: list[float] = []
