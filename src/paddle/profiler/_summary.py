@@ -72,9 +72,8 @@ class _Call:
 
 def _nest(spans: Sequence[Span]) -> list[_Call]:
     """Every span, with those of its thread that lie directly within it."""
-    # Of two equal spans, the one that was reported later is the outer.
-    ordered = sorted(spans[::-1], key=lambda span: (span.start, -span.end))
-    calls = [_Call(span) for span in ordered]
+    ordered = sorted(spans, key=lambda span: (-span.start, span.end))
+    calls = [_Call(span) for span in reversed(ordered)]  # of equal spans, the later is the outer
     stacks: dict[int, list[_Call]] = defaultdict(list)
     for call in calls:
         stack = stacks[call.span.thread]
