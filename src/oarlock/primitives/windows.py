@@ -33,7 +33,7 @@ def interior(shape: Shape, widths: Widths) -> views.Key:
 def _pad_kernel(x: np.ndarray, widths: Widths, value: Any) -> np.ndarray:
     result = memory.empty(*_pad_type(x, widths, value))
     result[...] = creation.scalar_array(value, dtypes.of(x.dtype))
-    result[*[slice(*entry) for entry in interior(x.shape, widths)], ...] = x
+    result[tuple(slice(*entry) for entry in interior(x.shape, widths))] = x
     return result
 
 
@@ -80,10 +80,8 @@ def windows_layout(
 
 def window_view(x: np.ndarray, *geometry: Ints) -> np.ndarray:
     """`windows` of an array, in the array's own memory."""
-    shape, (_, steps) = (
-        windows_shape(x.shape, *geometry),
-        windows_layout(x.shape, x.strides, *geometry),
-    )
+    shape = windows_shape(x.shape, *geometry)
+    _, steps = windows_layout(x.shape, x.strides, *geometry)
     return np.lib.stride_tricks.as_strided(x.view(f"V{x.itemsize}"), shape, steps).view(x.dtype)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from oarlock.core import sizes
 from oarlock.core.errors import ArgumentError
 from oarlock.core.fusion import fused
@@ -26,11 +28,13 @@ FORMATS = {1: ("NCL", "NLC"), 2: ("NCHW", "NHWC"), 3: ("NCDHW", "NDHWC")}
 
 def per_axis(value: Any, rank: int, name: str, least: int = 1) -> Ints:
     """An integer for each spatial axis, from one for all or from a sequence."""
-    values = (value,) * rank if type(value) is int else as_ints(value)
-    if not isinstance(value, (int, list, tuple)) and len(values) == 1:
-        values *= rank
+    try:
+        values = as_ints(value if isinstance(value, (list, tuple, np.ndarray)) else [value] * rank)
+    except TypeError:
+        values = ()
     if len(values) != rank or min(values) < least:
-        raise ValueError(f"{name} must be one integer from {least} up, or {rank}; got {value!r}")
+        count = f"an integer or a list of {rank}" if rank > 1 else "one integer"
+        raise ArgumentError(f"{name} must be {count}, from {least} up, got {value!r}")
     return values
 
 

@@ -71,8 +71,6 @@ class _Adaptive(NamedTuple):
     """So many windows along each axis. The shorter ones are filled up, as if by padding."""
 
     counts: Shape
-    padded = property(lambda _: True)
-    may_be_empty = property(lambda _: False)
 
     def cut(self, x: Tensor, fill: float) -> Tensor:
         rank = len(self.counts)
@@ -155,7 +153,7 @@ def _maximum(x: Tensor, how: _Sliding | _Adaptive, last: bool, return_mask: bool
         result = reduce_sum(where(positions == first, values, 0), taps)
     else:
         result = reduce_max(values, taps)
-    if how.may_be_empty:
+    if isinstance(how, _Sliding) and how.may_be_empty:
         inside = how.cut(creation.full(x._shape[2:], 1, dtypes.int32), 0)
         filled = reduce_max(inside, range(len(taps), inside.ndim)) == 1
         result = where(filled, result, float(ml_dtypes.finfo(x.dtype.numpy).min))

@@ -20,16 +20,16 @@ __all__ = ["Conv1D", "Conv1DTranspose", "Conv2D", "Conv2DTranspose", "Conv3D", "
 _MODES = ("zeros", "reflect", "replicate", "circular")
 
 
-def _extended_size(size: int, width: int, mode: str) -> int:
+def _extended_size(size: int, width: int, mode: str, layer: str) -> int:
     if size <= (width if mode == "reflect" else 0):
-        raise ValueError(f"padding_mode {mode!r} cannot add {width} to an axis of size {size}")
+        raise ValueError(f"{layer}: {mode!r} padding cannot add {width} to an axis of size {size}")
     return size + 2 * width
 
 
-def _extended(x: Tensor, axis: int, width: int, mode: str) -> Tensor:
+def _extended(x: Tensor, axis: int, width: int, mode: str, layer: str) -> Tensor:
     """`x` with `width` more of its own elements at both ends of `axis`."""
     size = x._shape[axis]
-    index = creation.iota(sizes.deferred(_extended_size, size, width, mode)) - width
+    index = creation.iota(sizes.deferred(_extended_size, size, width, mode, layer)) - width
     if mode == "reflect":
         index = -abs(abs(index) - (size - 1)) + (size - 1)
     elif mode == "replicate":
@@ -136,7 +136,7 @@ class _Plain(_Convolution):
                 image_shape(x, self._rank, self._data_format),
             )
             for axis in range(2 - last, x.ndim - last):
-                x = _extended(x, axis, width, self._padding_mode)
+                x = _extended(x, axis, width, self._padding_mode, type(self).__name__)
         return getattr(functional, f"conv{self._rank}d")(x, self.weight, self.bias, **settings)
 
 
@@ -342,8 +342,8 @@ class Conv3DTranspose(_Transposed):
         stride: Size = 1,
         padding: Padding = 0,
         output_padding: Size = 0,
-        groups: int = 1,
         dilation: Size = 1,
+        groups: int = 1,
         weight_attr: Any = None,
         bias_attr: Any = None,
         data_format: str = "NCDHW",

@@ -6,7 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from oarlock.core.tensor import Tensor
-from paddle import nn
+from paddle.nn.layer.activation import ReLU
+from paddle.nn.layer.batch_norm import BatchNorm2D
+from paddle.nn.layer.common import Linear
+from paddle.nn.layer.container import Sequential
+from paddle.nn.layer.conv import Conv2D
+from paddle.nn.layer.layers import Layer
+from paddle.nn.layer.pooling import AdaptiveAvgPool2D, MaxPool2D
 
 _BLOCK_COUNTS = {
     18: (2, 2, 2, 2),
@@ -19,12 +25,12 @@ _BLOCK_COUNTS = {
 
 def _conv(
     inputs: int, outputs: int, size: int, stride: int = 1, dilation: int = 1, groups: int = 1
-) -> nn.Conv2D:
+) -> Conv2D:
     padding = size // 2 * dilation
-    return nn.Conv2D(inputs, outputs, size, stride, padding, dilation, groups, bias=False)
+    return Conv2D(inputs, outputs, size, stride, padding, dilation, groups, bias=False)
 
 
-class BasicBlock(nn.Layer):
+class BasicBlock(Layer):
     """Two 3x3 convolutions, added to the input or to `downsample` of it."""
 
     expansion = 1
@@ -34,11 +40,11 @@ class BasicBlock(nn.Layer):
         inplanes: int,
         planes: int,
         stride: int = 1,
-        downsample: nn.Layer | None = None,
+        downsample: Layer | None = None,
         groups: int = 1,
         base_width: int = 64,
         dilation: int = 1,
-        norm_layer: Callable[[int], nn.Layer] | None = None,
+        norm_layer: Callable[[int], Layer] | None = None,
     ) -> None:
         super().__init__()
         if (groups, base_width, dilation) != (1, 64, 1):
@@ -46,9 +52,9 @@ class BasicBlock(nn.Layer):
                 "BasicBlock: groups, base_width and dilation must be 1, 64 and 1, "
                 f"got {groups}, {base_width} and {dilation}"
             )
-        norm = norm_layer or nn.BatchNorm2D
+        norm = norm_layer or BatchNorm2D
         self.conv1, self.bn1 = _conv(inplanes, planes, 3, stride), norm(planes)
-        self.relu = nn.ReLU()
+        self.relu = ReLU()
         self.conv2, self.bn2 = _conv(planes, planes, 3), norm(planes)
         self.downsample, self.stride = downsample, stride
 
@@ -57,7 +63,7 @@ class BasicBlock(nn.Layer):
         return self.relu(change + (x if self.downsample is None else self.downsample(x)))
 
 
-class BottleneckBlock(nn.Layer):
+class BottleneckBlock(Layer):
     """A 3x3 convolution between two 1x1 ones, added to the input or to `downsample` of it."""
 
     expansion = 4
@@ -67,19 +73,19 @@ class BottleneckBlock(nn.Layer):
         inplanes: int,
         planes: int,
         stride: int = 1,
-        downsample: nn.Layer | None = None,
+        downsample: Layer | None = None,
         groups: int = 1,
         base_width: int = 64,
         dilation: int = 1,
-        norm_layer: Callable[[int], nn.Layer] | None = None,
+        norm_layer: Callable[[int], Layer] | None = None,
     ) -> None:
         super().__init__()
-        norm = norm_layer or nn.BatchNorm2D
+        norm = norm_layer or BatchNorm2D
         inner, outputs = planes * base_width // 64 * groups, planes * self.expansion
         self.conv1, self.bn1 = _conv(inplanes, inner, 1), norm(inner)
         self.conv2, self.bn2 = _conv(inner, inner, 3, stride, dilation, groups), norm(inner)
         self.conv3, self.bn3 = _conv(inner, outputs, 1), norm(outputs)
-        self.relu = nn.ReLU()
+        self.relu = ReLU()
         self.downsample, self.stride = downsample, stride
 
     def forward(self, x: Tensor) -> Tensor:
@@ -88,7 +94,7 @@ class BottleneckBlock(nn.Layer):
         return self.relu(change + (x if self.downsample is None else self.downsample(x)))
 
 
-class ResNet(nn.Layer):
+class ResNet(Layer):
     """A stem, four stages of `block`, a mean over the image and a linear classifier.
 
     `with_pool=False` leaves out the mean, and `num_classes <= 0` the classifier.
@@ -108,23 +114,21 @@ class ResNet(nn.Layer):
             raise KeyError(f"ResNet: depth must be one of {list(_BLOCK_COUNTS)}, got {depth!r}")
         self.num_classes, self.with_pool = num_classes, with_pool
         channels = 64
-        self.conv1, self.bn1 = _conv(3, channels, 7, 2), nn.BatchNorm2D(channels)
-        self.relu, self.maxpool = nn.ReLU(), nn.MaxPool2D(3, 2, 1)
+        self.conv1, self.bn1 = _conv(3, channels, 7, 2), BatchNorm2D(channels)
+        self.relu, self.maxpool = ReLU(), MaxPool2D(3, 2, 1)
         for stage, count in enumerate(_BLOCK_COUNTS[depth]):
             planes, stride = 64 << stage, 2 if stage else 1
             outputs, shortcut = planes * block.expansion, None
             if (stride, channels) != (1, outputs):
-                shortcut = nn.Sequential(
-                    _conv(channels, outputs, 1, stride), nn.BatchNorm2D(outputs)
-                )
+                shortcut = Sequential(_conv(channels, outputs, 1, stride), BatchNorm2D(outputs))
             blocks = [block(channels, planes, stride, shortcut, groups, width)]
             blocks += [block(outputs, planes, 1, None, groups, width) for _ in range(1, count)]
-            self.add_sublayer(f"layer{stage + 1}", nn.Sequential(*blocks))
+            self.add_sublayer(f"layer{stage + 1}", Sequential(*blocks))
             channels = outputs
         if with_pool:
-            self.avgpool = nn.AdaptiveAvgPool2D((1, 1))
+            self.avgpool = AdaptiveAvgPool2D((1, 1))
         if num_classes > 0:
-            self.fc = nn.Linear(channels, num_classes)
+            self.fc = Linear(channels, num_classes)
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.maxpool(self.relu(self.bn1(self.conv1(x))))
