@@ -7,6 +7,18 @@ class ArgumentError(TypeError, ValueError):
     """A wrong type of argument: Paddle raises ValueError for it eagerly, TypeError in a graph."""
 
 
+class AssertedError(ValueError, AssertionError):
+    """A wrong value, for which Paddle raises AssertionError."""
+
+
+class RangeError(ValueError, IndexError):
+    """An index or axis that does not fit: Paddle raises either type, depending on the operator."""
+
+
+class PreconditionError(ValueError, RuntimeError):
+    """A wrong value, for which Paddle raises RuntimeError."""
+
+
 class CaptureError(TypeError):
     """Something that needs a tensor's value was asked of a tensor that is being traced."""
 

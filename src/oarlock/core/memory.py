@@ -1,4 +1,4 @@
-"""The buffer pool. Touching fresh pages costs about as much as the arithmetic, so blocks are reused.
+"""The buffer pool. Fresh pages cost about as much as the arithmetic, so blocks are reused.
 
 The pool takes no lock: it is entered from finalizers, and each step on its tables is atomic.
 """

@@ -114,7 +114,7 @@ def symbols(value: Any) -> set[Symbol]:
 
 
 def deferred(function: Callable[..., Any], *arguments: Any) -> Any:
-    """`function(*arguments)` now if the sizes in them are known, or else a Dim that stands for it."""
+    """`function(*arguments)` now if its sizes are known, or else a Dim that stands for it."""
     if is_known(arguments):
         return function(*arguments)
     return Dim(1, Counter([_Deferred(function, arguments, symbols(arguments))]))

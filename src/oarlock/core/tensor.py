@@ -43,6 +43,7 @@ class Tensor:
     _view: tuple[Tensor, Any, dict[str, Any]] | None  # parent, primitive and its parameters
     _grad: Tensor | None = None
     _stopped_node: Node | None = None
+    _strides: tuple[Any, Any] = (None, ())  # a `_view`, and the strides that it leads to
 
     @property
     def _shape(self) -> Shape:

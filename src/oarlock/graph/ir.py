@@ -32,10 +32,10 @@ class Var:
         self.node: Node | None = None  # what makes it; None for an input
 
     def misuse(self) -> Exception:
-        return errors.CaptureError(
-            f"this tensor of shape {list(self.shape)} belongs to a graph that is not being built "
-            "now, and has no value; use it under its own program_guard, or fetch it"
-        )
+        problem = "has no elements until its graph runs"
+        if self.graph is not state.graph:
+            problem = "belongs to a graph that is not being built now; use its own program_guard"
+        return errors.CaptureError(f"this tensor of shape {list(self.shape)} {problem}")
 
 
 @dataclass(eq=False, slots=True)
@@ -61,17 +61,10 @@ class Call:
     body: list[Node] = field(default_factory=list)
 
 
-def _vars_of(value: Any) -> Any:
-    """`value` with each Tensor replaced by its present data."""
-    if isinstance(value, (list, tuple)):
-        return [_vars_of(item) for item in value]
-    return value._data if isinstance(value, Tensor) else value
-
-
 class Graph:
     """Operators in the order in which they were called.
 
-    `aliasing` says whether views see each other's writes, as in eager mode. In a Program they do not.
+    `aliasing`: whether views see each other's writes, as in eager mode but not in a Program.
     """
 
     def __init__(self, tensor_class: type[Tensor] = Tensor, aliasing: bool = True) -> None:
@@ -90,7 +83,7 @@ class Graph:
         return wrap(Var(shape, dtype, self), None, self.tensor_class)
 
     def traced(self, tensor: Tensor) -> Tensor:
-        """`tensor` as a value of this graph. One with data becomes an input that is read each run."""
+        """`tensor` as a value of this graph. One with data becomes an input, read in each run."""
         data = tensor._data
         if type(data) is Var:
             if data.graph is not self:
@@ -130,15 +123,24 @@ class Graph:
         """Record what `function` does as one named operator."""
         if self._call:
             return function(*args, **kwargs)
-        call = self._call = Call(name, _vars_of(args), {k: _vars_of(v) for k, v in kwargs.items()})
+        keywords = {key: self._vars_of(value) for key, value in kwargs.items()}
+        call = self._call = Call(name, self._vars_of(args), keywords)
         try:
             result = function(*args, **kwargs)
-            call.results = _vars_of(result)
+            call.results = self._vars_of(result)
             return result
         finally:
             self._call = None
             if call.body:
                 self.steps.append(call)
+
+    def _vars_of(self, value: Any) -> Any:
+        """`value` with each Tensor replaced by the Var that it stands for now."""
+        if isinstance(value, (list, tuple)):
+            return [self._vars_of(item) for item in value]
+        if isinstance(value, slice):
+            return slice(*self._vars_of((value.start, value.stop, value.step)))
+        return self.traced(value)._data if isinstance(value, Tensor) else value
 
     def read_size(self, tensor: Tensor) -> Any:
         """The integer in a one-element tensor, as a size."""

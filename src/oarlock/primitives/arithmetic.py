@@ -88,7 +88,7 @@ def _sign_rule(g: Tensor, x: Tensor) -> Tensor:
     return unit * 1j * imag(conj(unit) * g) / where(size == 0, 1, size)
 
 
-sign = Unary(
+sign: Unary = Unary(
     "sign",
     np.sign,
     _sign_rule,
@@ -112,6 +112,8 @@ bitwise_and = Binary("bitwise_and", np.bitwise_and, kinds=_BITS, scalar="and")
 bitwise_or = Binary("bitwise_or", np.bitwise_or, kinds=_BITS, scalar="or")
 bitwise_xor = Binary("bitwise_xor", np.bitwise_xor, kinds=_BITS, scalar="xor")
 bitwise_not = Unary("bitwise_not", np.invert, kinds=_BITS, scalar="not")
+left_shift = Binary("left_shift", np.left_shift, kinds="ui")
+right_shift = Binary("right_shift", np.right_shift, kinds="ui")
 
 _where = Map(
     "where",

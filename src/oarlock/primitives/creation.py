@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,8 @@ def spread(array: np.ndarray, shape: Shape) -> np.ndarray:
 
     A large one is read-only and repeats its elements by strides, until something writes to it.
     """
-    if memory.check_allocation(shape, array.dtype) >= _LAZY_FROM:
+    if math.prod(shape) * array.itemsize >= _LAZY_FROM:
+        memory.check_allocation(shape, array.dtype)
         return np.broadcast_to(memory.copy(array), shape)
     result = np.empty(shape, array.dtype)
     result[...] = array
@@ -75,6 +77,8 @@ _literal = Primitive(
 
 def full(shape: Shape, value: Any, dtype: DType) -> Tensor:
     """A tensor of one number, which may be an unknown size."""
+    if not shape and state.graph is None:
+        return wrap(scalar_array(value, dtype))
     return _full(shape=shape, value=value, dtype=dtype)
 
 

@@ -10,12 +10,15 @@ import numpy as np
 from oarlock.core import dtypes, errors, sizes
 from oarlock.core.primitive import Primitive, Rule
 from oarlock.core.sizes import Shape
-from oarlock.core.tensor import Tensor
+from oarlock.core.state import quiet, settings, state
+from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives.arithmetic import where
 from oarlock.primitives.maps import cast, widened
 from oarlock.primitives.views import broadcast_to, reshape
 
 Axes = tuple[int, ...]
+_add_up: Callable[..., Any] = np.add.reduce
+_PLAIN = {np.dtype("float32"), np.dtype("float64")}  # small ones need no checks
 _WIDER = {np.dtype("float32"): np.float64, np.dtype("complex64"): np.complex128}
 
 
@@ -44,7 +47,13 @@ class Reduction(Primitive):
         self.combine = combine
 
     def __call__(self, x: Tensor, axes: Sequence[int], keepdim: bool = False) -> Tensor:  # type: ignore[override]
-        return self.dispatch((x,), {"axes": tuple(axes), "keepdim": keepdim})
+        a, params = x._data, {"axes": tuple(axes), "keepdim": keepdim}
+        if a.dtype not in _PLAIN or not 0 < a.size < settings.compile_primitive or state.graph:
+            return self.dispatch((x,), params)
+        result = wrap(quiet().run(self._run, (a,), params, (None, a.dtype)))
+        if x._node is not None:
+            self.link((x,), params, result)
+        return result
 
     def _infer(self, x: Any, axes: Axes, keepdim: bool) -> tuple[Shape, np.dtype]:
         if self.combine != "add":
@@ -58,7 +67,7 @@ class Reduction(Primitive):
 
 
 def _sum(x: np.ndarray, axes: Axes, keepdim: bool) -> np.ndarray:
-    return np.add.reduce(x, axes, _WIDER.get(x.dtype, x.dtype), None, keepdim)
+    return _add_up(x, axes, _WIDER.get(x.dtype, x.dtype), None, keepdim)
 
 
 def _sum_rule(g: Tensor, like: Shape, axes: Axes) -> Tensor:

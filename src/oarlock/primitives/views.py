@@ -13,7 +13,7 @@ from oarlock.core.primitive import Primitive, Rule
 from oarlock.core.sizes import Dim, Shape
 from oarlock.core.state import settings, state
 from oarlock.core.strides import Strides
-from oarlock.core.tensor import Tensor
+from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives.creation import check_shape, full, spread, zeros_like
 from oarlock.primitives.maps import copy
 
@@ -52,7 +52,7 @@ class View(Restride):
             if not state.graph.aliasing:
                 return result
             x = state.graph.traced(x)
-        if self is _reshape and x._view and self.layout(x._shape, strides_of(x), **params) is None:
+        if self is _reshape and x._view and _needs_copy(x, params["shape"]):
             if state.graph is None and np.may_share_memory(result._data, x._data):
                 result._data = memory.copy(result._data)
             return result
@@ -70,13 +70,23 @@ class View(Restride):
 def strides_of(x: Tensor) -> Strides:
     """The strides that `x` appears to have, whatever the layout of its memory."""
     path = []
-    while x._view:
-        path.append(x._view)
+    while x._view and x._strides[0] is not x._view:
+        path.append((x, x._view))
         x = x._view[0]
-    result = strides.contiguous(x._shape)
-    for parent, view, params in reversed(path):
-        result = view.layout(parent._shape, result, **params)[1]
+    result = x._strides[1] if x._view else strides.contiguous(x._shape)
+    for x, (parent, view, params) in reversed(path):
+        if state.graph is None or sizes.is_known((parent._shape, *params.values())):
+            result = view.layout(parent._shape, result, **params)[1]
+        else:
+            result = strides.contiguous(x._shape)
+        x._strides = x._view, result
     return result
+
+
+def _needs_copy(x: Tensor, shape: Shape) -> bool:
+    """Whether it is known that no strides show the elements of `x` in `shape`."""
+    known = state.graph is None or sizes.is_known((x._shape, shape))
+    return known and strides.reshaped(x._shape, strides_of(x), shape) is None
 
 
 def _reshape_kernel(x: np.ndarray, shape: Shape) -> np.ndarray:
@@ -147,7 +157,7 @@ def _slice_size(size: int, entry: tuple[Any, ...]) -> int:
     return len(range(*slice(*entry).indices(size)))
 
 
-def _slice_shape(old: Shape, key: Key) -> Shape:
+def slice_shape(old: Shape, key: Key) -> Shape:
     shape, axis = [], 0
     for entry in key:
         if entry is None:
@@ -163,7 +173,7 @@ def _slice_shape(old: Shape, key: Key) -> Shape:
     return (*shape, *old[axis:])
 
 
-def _slice_layout(old: Shape, old_strides: Strides, key: Key) -> Layout:
+def slice_layout(old: Shape, old_strides: Strides, key: Key) -> Layout:
     offset, new, axis = 0, [], 0
     for entry in key:
         if entry is None:
@@ -182,8 +192,8 @@ def _slice_layout(old: Shape, old_strides: Strides, key: Key) -> Layout:
 _slice = View(
     "slice",
     lambda x, key: x[*[slice(*entry) if type(entry) is tuple else entry for entry in key], ...],
-    _slice_shape,
-    _slice_layout,
+    slice_shape,
+    slice_layout,
     lambda g, like, key: put_slice(full(like, 0, g.dtype), key, g),
 )
 WHOLE = (None, None, None)
@@ -205,7 +215,7 @@ def _diagonal_kernel(x: np.ndarray) -> np.ndarray:
     )
 
 
-diagonal = View(
+diagonal: View = View(
     "diagonal",
     _diagonal_kernel,
     lambda old: old[:-1],
@@ -241,6 +251,8 @@ _broadcast_to = Restride(
 
 def broadcast_to(x: Tensor, shape: Sequence[Any]) -> Tensor:
     """Behaves as a copy."""
+    if state.graph is None and type(x._data) is np.ndarray and not (x.ndim or x._node):
+        return wrap(spread(x._data, check_shape(tuple(shape))))  # how most backward passes start
     return _broadcast_to(x, shape=tuple(shape))
 
 
@@ -250,7 +262,7 @@ def _put_view_kernel(x: np.ndarray, y: np.ndarray, view: View, params: Any) -> n
     return result
 
 
-put_view = Primitive(
+put_view: Primitive = Primitive(
     "put_view",
     _put_view_kernel,
     lambda x, y, view, params: (x.shape, x.dtype),

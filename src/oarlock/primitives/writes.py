@@ -18,7 +18,7 @@ from oarlock.core.state import state, using
 from oarlock.core.tape import Leaf
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives.maps import copy
-from oarlock.primitives.views import put_view, stop_gradient
+from oarlock.primitives.views import put_slice, put_view, stop_gradient
 
 
 def array_of(x: Tensor) -> np.ndarray:
@@ -59,7 +59,7 @@ def _retake_views(root: Tensor, data: bool, nodes: bool) -> None:
         again = primitive.dispatch((parent,), params)
         if data:
             view._data = again._data
-        if nodes and type(view._node) is not Leaf:
+        if nodes and type(view._node) is not Leaf and view._stopped_node is None:
             view._node = again._node
 
 
@@ -84,8 +84,15 @@ def detach(x: Tensor) -> Tensor:
     """An alias of `x` that carries no gradient, and does not keep its history alive."""
     if state.graph is not None:
         return stop_gradient(x)
-    result = wrap(pin(x))
+    pin(x)
+    path = []
+    while x._view:
+        path.append(x._view)
+        x = x._view[0]
+    result = wrap(x._data)
     result._storage = x._storage
+    for _, view, params in reversed(path):
+        result = view(result, **params)
     return result
 
 
@@ -117,6 +124,8 @@ def write(target: Tensor, value: Tensor, *, consume: bool = False, counted: bool
     graph = state.graph
     target, value = _in_graph(target), _in_graph(value)
     _check_writable(target)
+    if state.grad and target._node and not (value._node or target._view):
+        value, consume = put_slice(target, (), value), True  # the old elements get the gradient 0
     if target._storage and counted and (graph is None or graph.aliasing):
         target._storage.version += 1
     if _is_alone(target):
@@ -160,6 +169,7 @@ def assign_at(target: Tensor, key: tuple[Any, ...], value: np.ndarray) -> bool:
 def _transfer(old: Tensor, new: Tensor) -> None:
     """Put `new` in the place of `old`: its data, and its position among its aliases."""
     new._data, new._storage, new._view = old._data, old._storage, old._view
+    new.__dict__.pop("_strides", None)
     if storage := old._storage:
         views = [new if view is old else view for view in storage.live_views()]
         for view in views:
@@ -191,7 +201,7 @@ def store(target: Tensor, value: Tensor) -> None:
 
 
 def update(target: Tensor, function: Callable[..., Tensor], *arguments: Any) -> None:
-    """`target[...] = function(target, *arguments)`, with gradients that may need the old elements."""
+    """`target[...] = function(target, *arguments)`; its gradient may need the old elements."""
     target = _in_graph(target)
     _check_writable(target)
     old = target
