@@ -67,7 +67,9 @@ def as_axis(axis: Any, ndim: int) -> int:
 
 def as_axes(axis: AxesLike, ndim: int) -> tuple[int, ...]:
     """The axes of a reduction, in order. None and the empty list mean all."""
-    axes = () if axis is None else sizes.normalize_axes(as_ints(axis), ndim)
+    if axis is None:
+        return tuple(range(ndim))
+    axes = sizes.normalize_axes(as_ints(axis), ndim)
     return tuple(sorted(axes) if axes and ndim else range(ndim))
 
 

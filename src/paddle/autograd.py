@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from oarlock.core import autograd, sizes
-from oarlock.core.errors import ArgumentError, CaptureError
+from oarlock.core.errors import ArgumentError, AssertedError, CaptureError
 from oarlock.core.state import state, using
 from oarlock.core.tape import Node
 from oarlock.core.tensor import Tensor
@@ -121,18 +121,19 @@ def seeds_for(name: str, outputs: Tensors, given: OptionalTensors) -> list[tuple
     for result, weight in zip(results, weights):
         if weight is not None and sizes.shapes_differ(weight._shape, result._shape):
             shapes = f"{list(weight._shape)} for an output of shape {list(result._shape)}"
-            raise ValueError(f"{name}: got a gradient of shape {shapes}")
-        if result._node is not None:
-            ones = weight is None
-            seed = creation.full(result._shape, 1, result.dtype) if ones else _private(weight)
-            seeds.append((result._node, seed))
+            raise AssertedError(f"{name}: got a gradient of shape {shapes}")
+        if result._node is None:
+            continue
+        if weight is None:
+            seeds.append((result._node, creation.full(result._shape, 1, result.dtype)))
+        else:
+            seeds.append((result._node, _private(weight)))
     return seeds
 
 
 def _private(weight: Tensor) -> Tensor:
     """`weight`, safe from later writes by its owner: it may become a gradient as it is."""
-    data = weight._data
-    return maps.copy(weight) if state.graph is None and data.flags.writeable else weight
+    return maps.copy(weight) if state.graph is None else weight
 
 
 def backward(
@@ -204,11 +205,25 @@ class HookHandle:
         if tensor._node is None:
             raise RuntimeError("register_hook: the tensor has stop_gradient=True")
         self._hooks = tensor._node.hooks = tensor._node.hooks or {}
-        self._hooks[self] = lambda g: hook(g._unshared())
+        self._key = object()
+        self._hooks[self._key] = functools.partial(_run_hook, hook)
 
     def remove(self) -> bool:
         """Whether the hook was still there."""
-        return self._hooks.pop(self, None) is not None
+        return self._hooks.pop(self._key, None) is not None
+
+
+def _run_hook(hook: Callable[[Tensor], Tensor | None], g: Tensor) -> Tensor:
+    given = g._unshared()
+    result = hook(given)
+    result = given if result is None else result  # with what the hook wrote into it
+    if result is given and not given._data.flags.writeable:
+        return g
+    if not isinstance(result, Tensor) or result._shape != g._shape:
+        raise ArgumentError(
+            f"backward: a hook must return None or a Tensor of shape {list(g._shape)}, got {result}"
+        )
+    return _private(maps.cast(result, g.dtype))
 
 
 def retain_grads(tensor: Tensor) -> None:

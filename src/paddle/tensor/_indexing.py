@@ -35,7 +35,8 @@ class _Selection:
 
     def positions(self) -> tuple[list[int], list[Tensor]]:
         """The indexed axes, and an integer tensor for each."""
-        axes, tensors = [], []
+        axes: list[int] = []
+        tensors: list[Tensor] = []
         for axis, index in self.indices:
             columns = [index]
             if index.dtype is dtypes.bool_:
@@ -81,7 +82,7 @@ def _parse(shape: Shape, key: Any) -> _Selection:
     if spare < 0:
         raise IndexError(f"too many indices for a tensor of shape {list(shape)}")
     if sum(entry is Ellipsis for entry in entries) > 1:
-        raise IndexError("an index can have only one ellipsis")
+        raise errors.RangeError("an index can have only one ellipsis")
     basic: list[Any] = []
     indices, dropped = [], 0
     for entry in entries:
@@ -157,6 +158,8 @@ def _scattered(view: Tensor, selection: _Selection, value: Tensor) -> Tensor | N
 
 
 def _setitem(x: Tensor, key: Any, value: Any) -> None:
+    if value is None:
+        raise errors.ArgumentError("cannot assign None")
     if isinstance(value, maps.SCALARS):
         value = creation.constant(value, x.dtype)
     value = maps.cast(value, x.dtype) if isinstance(value, Tensor) else to_tensor(value, x.dtype)
@@ -176,7 +179,7 @@ def _named(name: str, function: Any) -> Any:
         try:
             graph = state.graph
             return graph.call(name, function, arguments, {}) if graph else function(*arguments)
-        except (ValueError, TypeError, IndexError) as error:
+        except (ValueError, TypeError, IndexError, MemoryError) as error:
             errors.label(error, name)
             raise
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, memory, sizes, strides
+from oarlock.core import dtypes, errors, memory, sizes, strides
 from oarlock.core.autograd import cleared
 from oarlock.core.errors import CaptureError
-from oarlock.core.state import state, using
+from oarlock.core.state import quiet, state, using
 from oarlock.core.tape import Leaf
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, maps, operators, views, writes
@@ -24,6 +24,7 @@ from paddle.tensor.creation import to_tensor
 from paddle.tensor.to_string import tensor_to_string
 
 _serials = itertools.count()
+_NOT_COPIED = {"_grad", "_retains", "_stopped_node", "_strides"}
 
 
 class Size(list[int]):
@@ -49,16 +50,8 @@ class Size(list[int]):
         return math.prod(self)
 
 
-class _NotOneElementError(ValueError, AssertionError):
-    """Paddle raises ValueError from `item`, and AssertionError from `float`, `bool` and the like."""
-
-
 class _NoLengthError(TypeError, AssertionError):
     """NumPy expects TypeError from `len` of a scalar; Paddle raises AssertionError."""
-
-
-class _MismatchError(ValueError, AssertionError):
-    """Paddle's `set_value` raises AssertionError."""
 
 
 def _known(shape: sizes.Shape) -> sizes.Shape:
@@ -66,6 +59,14 @@ def _known(shape: sizes.Shape) -> sizes.Shape:
     if state.graph is not None and state.graph.aliasing and not sizes.is_known(shape):
         raise CaptureError(f"shape {list(shape)} depends on values; use paddle.shape")
     return tuple(-1 if type(size) is sizes.Dim else size for size in shape)
+
+
+def _spread_over(x: Tensor, value: Any, name: str) -> Tensor:
+    try:
+        return views.broadcast_to(as_operand(value, x.dtype), x._shape)
+    except ValueError as error:
+        errors.label(error, name)
+        raise
 
 
 class _Methods(Tensor):
@@ -174,7 +175,7 @@ class _Methods(Tensor):
             raise ValueError("a Tensor becomes an array only by a copy")
         if dtype is None or np.dtype(dtype) == np.uint16:
             return np.asarray(self.numpy(), dtype)
-        return writes.array_of(self).astype(dtype)
+        return quiet().run(writes.array_of(self).astype, dtype)
 
     def tolist(self) -> Any:
         return writes.array_of(self).tolist()
@@ -183,10 +184,13 @@ class _Methods(Tensor):
         """The only element, or the one at a flat index or at an index for each axis."""
         array = writes.array_of(self)
         if not args and array.size != 1:
-            raise _NotOneElementError(
+            raise errors.AssertedError(
                 f"only a tensor of one element is a number, got shape {list(array.shape)}"
             )
-        return array.item(*args)
+        try:
+            return array.item(*args)
+        except IndexError as error:
+            raise errors.RangeError(f"item: {error}") from None
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -218,11 +222,11 @@ class _Methods(Tensor):
         return (views.basic_index(self, (index,)) for index in range(len(self)))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        extra = {k: v for k, v in self.__dict__.items() if k not in ("_grad", "_stopped_node")}
+        extra = {k: v for k, v in self.__dict__.items() if k not in _NOT_COPIED}
         return self.numpy(), self.stop_gradient, extra
 
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
-        Tensor.__init__(self, saved[0], stop_gradient=saved[1])
+        _Methods.__init__(self, saved[0], stop_gradient=saved[1])
         self.__dict__.update(saved[2])
 
     # Memory
@@ -243,22 +247,24 @@ class _Methods(Tensor):
         return writes.pin(self).ctypes.data
 
     def set_value(self, value: Any) -> None:
-        """Overwrite the elements from an array or tensor of this shape and dtype, outside autograd."""
+        """Overwrite the elements with others of this shape and dtype, outside autograd."""
         graph = state.graph if state.graph is not None and state.graph.aliasing else None
         with using(graph, grad=False):
             new = to_tensor(value, self.dtype if isinstance(value, (list, tuple)) else None)
             if new._shape != self._shape or new.dtype is not self.dtype:
                 have, got = (f"{t.dtype.label}{list(t._shape)}" for t in (self, new))
-                raise _MismatchError(f"set_value: the tensor is {have}, the value is {got}")
+                raise errors.AssertedError(f"set_value: the tensor is {have}, the value is {got}")
             writes.write(self, new, consume=True, counted=False)
 
     def copy_(self, other: Tensor, blocking: bool = True) -> Tensor:
-        """Overwrite the elements with those of `other`, broadcast and cast."""
-        writes.write(self, views.broadcast_to(as_operand(other, self.dtype), self._shape))
+        """Overwrite the elements with those of `other`, broadcast and cast, outside autograd."""
+        with using(state.graph, grad=False):
+            writes.write(self, _spread_over(self, other, "copy_"), consume=True, counted=False)
         return self
 
     def fill_(self, value: Any) -> Tensor:
-        return self.copy_(value)
+        writes.write(self, _spread_over(self, value, "fill_"), consume=True)
+        return self
 
     def zero_(self) -> Tensor:
         return self.fill_(0)
@@ -292,7 +298,7 @@ class _Methods(Tensor):
         self.stop_gradient = not value
 
     def backward(self, grad_tensor: Tensor | None = None, retain_graph: bool = False) -> None:
-        """Add the gradient of this tensor's sum, weighted by `grad_tensor`, to each leaf's `grad`."""
+        """Add the gradient of this tensor's sum, weighted by `grad_tensor`, to the leaves."""
         autograd.backward([self], [grad_tensor], retain_graph)
 
     def gradient(self) -> np.ndarray | None:
@@ -308,6 +314,16 @@ class _Methods(Tensor):
     def detach(self) -> Tensor:
         """An alias through which no gradient flows."""
         return writes.detach(self)
+
+    @property
+    def data(self) -> Tensor:
+        """The same as `detach()`. Assigning to it replaces the elements, in any shape."""
+        return self.detach()
+
+    @data.setter
+    def data(self, value: Tensor) -> None:
+        with using(state.graph, grad=False):
+            writes.rebind(self, to_tensor(value))
 
     def retain_grads(self) -> None:
         """Keep a `grad` for this tensor although it is not a leaf."""

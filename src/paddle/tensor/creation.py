@@ -26,6 +26,9 @@ from paddle._arguments import (
 from paddle._operator import exported, inplace, operator
 from paddle.device import as_place
 
+# In a list, NumPy's numbers of these types count as Python's.
+_AS_PYTHON_NUMBERS = set(map(np.dtype, ("i4", "f2", "f4", "f8", "c8", "c16")))
+
 
 def _holds_tensor(data: Any) -> bool:
     """Whether the first or last number of a nested list is a Tensor."""
@@ -57,13 +60,15 @@ def _to_array(data: Any, dtype: DType | None) -> np.ndarray:
         )
     if dtype in (None, dtypes.bfloat16):
         array = operators.import_array(array)
-    if dtype is None and not from_numpy and array.dtype.name in ("float64", "complex128"):
+    if dtype is None and not from_numpy and array.dtype in _AS_PYTHON_NUMBERS:
         dtype = promotion.of_scalar(array.dtype.type(0))
     if dtype is not None and dtype.numpy != array.dtype:
         memory.check_allocation(array.shape, dtype.numpy)
         return creation.convert_array(array, dtype)
-    if array.dtype.name not in [known.label for known in dtypes.ALL]:
-        raise ArgumentError(f"to_tensor: dtype {array.dtype} is not supported; give a dtype")
+    try:
+        dtypes.of(array.dtype)
+    except TypeError as error:
+        raise ArgumentError(f"to_tensor: {error}; give a dtype") from None
     return memory.copy(array)
 
 
@@ -92,7 +97,8 @@ def _filled(shape: ShapeLike, value: Any, dtype: DType) -> Tensor:
     if isinstance(value, np.ndarray):
         value = to_tensor(value)
     if isinstance(value, Tensor):
-        return views.broadcast_to(views.reshape(maps.cast(value, dtype), ()), as_shape(shape))
+        number = views.reshape(maps.cast(views.stop_gradient(value), dtype), ())
+        return views.broadcast_to(number, as_shape(shape))
     if not isinstance(value, maps.SCALARS):
         raise TypeError(f"the fill value must be a number or a Tensor, got {type(value).__name__}")
     return creation.full(as_shape(shape), value, dtype)
@@ -100,7 +106,7 @@ def _filled(shape: ShapeLike, value: Any, dtype: DType) -> Tensor:
 
 @operator(method=False)
 def full(
-    shape: ShapeLike,
+    shape: ShapeLike | int,
     fill_value: Any,
     dtype: DTypeLike = None,
     name: str | None = None,
@@ -112,6 +118,7 @@ def full(
 ) -> Tensor:
     """A tensor of one value. Without `dtype`, even an integer value gives the default float."""
     natural = {"b": dtypes.bool_, "c": dtypes.complex128}.get(promotion.of_scalar(fill_value).kind)
+    shape = [shape] if isinstance(shape, int) else shape
     return _filled(shape, fill_value, as_dtype(dtype, natural))
 
 
@@ -254,6 +261,8 @@ def eye(
 ) -> Tensor:
     """A matrix with ones on its diagonal and zeros elsewhere."""
     shape = as_shape([num_rows, num_rows if num_columns is None else num_columns])
+    if any(type(size) is int and size < 0 for size in shape):
+        raise ArgumentError(f"the numbers of rows and columns must not be negative, got {shape}")
     return maps.cast(indexing.positions(shape, 0) == indexing.positions(shape, 1), as_dtype(dtype))
 
 
@@ -334,7 +343,12 @@ def meshgrid(*args: Any, **kwargs: Any) -> list[Tensor]:
 
 @operator(method=False)
 def assign(x: Any, output: Tensor | None = None) -> Tensor:
-    """A copy of `x`, in `output` if that is given."""
+    """A copy of `x`, in `output` if that is given.
+
+    Unlike in `to_tensor`, a number becomes a vector, and Python's floats stay float64.
+    """
+    if isinstance(x, (int, float, np.generic, list, tuple)) and not _holds_tensor(x):
+        x = np.atleast_1d(x)
     result = maps.copy(x) if isinstance(x, Tensor) else to_tensor(x)
     if output is None:
         return result

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from oarlock.core import dtypes, sizes
+from oarlock.core import dtypes, errors, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps
@@ -22,6 +22,8 @@ def _binary(label: str, compute: Callable[[Tensor, Any], Tensor], doc: str) -> _
     def function(
         x: Tensor, y: Any, name: str | None = None, *, out: Tensor | None = None
     ) -> Tensor:
+        if not isinstance(y, Tensor) and label != "equal":
+            raise errors.ArgumentError(f"y must be a Tensor, got {type(y).__name__}")
         return compute(x, y)
 
     function.__name__ = function.__qualname__ = label
@@ -107,6 +109,8 @@ def isclose(
     name: str | None = None,
 ) -> Tensor:
     """Whether |x - y| <= atol + rtol * |y|, for each element."""
+    if sizes.shapes_differ(x._shape, y._shape):
+        raise errors.PreconditionError(f"shapes {list(x._shape)} and {list(y._shape)} differ")
     return _isclose(*maps.promote(x, y), rtol, atol, equal_nan)
 
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from oarlock.core import dtypes, sizes
 from oarlock.core.dtypes import DType
 from oarlock.core.errors import CaptureError
-from oarlock.core.state import state
+from oarlock.core.fusion import fused
+from oarlock.core.state import quiet, state
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import arithmetic, maps, random, writes
-from paddle._arguments import DTypeLike, ShapeLike, as_dtype, as_shape
+from oarlock.primitives import arithmetic, creation, maps, random, writes
+from paddle._arguments import DTypeLike, ShapeLike, as_dtype, as_operand, as_shape
 from paddle._operator import exported, operator
 
 
@@ -34,14 +37,24 @@ def _uniform(
         part = dtypes.real_of(dtype)
         parts = _uniform((2, *shape), part, low, high, seed)
         return arithmetic.make_complex(parts[0], parts[1])
+    top = high
     if not isinstance(low, Tensor) and not isinstance(high, Tensor):
-        if low > high:
+        if not low <= high:
             raise ValueError(f"min ({low}) must not exceed max ({high})")
         if (low, high) == (0, 1):
             return random.uniform(shape, dtype, seed)
-    return maps.cast(
-        random.uniform(shape, dtypes.computed_in(dtype), seed) * (high - low) + low, dtype
-    )
+        upper, lower = (creation.scalar_array(end, dtype) for end in (high, low))
+        top = float(quiet().run(lambda: np.nextafter(upper, lower)))
+    wide = dtypes.computed_in(dtype)
+    low, high, top = (as_operand(bound, wide) for bound in (low, high, top))
+    return _stretched(random.uniform(shape, wide, seed), low, high, top, dtype)
+
+
+@fused
+def _stretched(unit: Tensor, low: Tensor, high: Tensor, top: Tensor, dtype: DType) -> Tensor:
+    """[0, 1) moved to [low, high). Rounding could reach `high`, so `top` is the limit."""
+    half_step = unit * (high * 0.5 - low * 0.5)  # the whole range may overflow
+    return maps.cast(arithmetic.minimum(low + half_step + half_step, top), dtype)
 
 
 def _normal(shape: sizes.Shape, dtype: DType) -> Tensor:

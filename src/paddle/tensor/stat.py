@@ -88,7 +88,7 @@ def std(
     name: str | None = None,
 ) -> Tensor:
     """The square root of `var`."""
-    return _spread(x, as_axes(axis, x.ndim), keepdim, int(unbiased), True)
+    return _spread(maps.floating(x), as_axes(axis, x.ndim), keepdim, int(unbiased), True)
 
 
 __all__ = exported(globals())

@@ -70,7 +70,7 @@ def format_array(array: np.ndarray, indent: int) -> str:
     if array.ndim == 0:
         return shown
     texts = _texts(shown)
-    signed = any(text.startswith(("-", "(-")) for text in texts)
+    signed = any(text.startswith(("-", "(-")) and text != "-0." for text in texts)
     width = max(map(len, texts), default=0)
 
     def cell(text: str | None) -> str:

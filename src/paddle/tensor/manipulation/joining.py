@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -71,8 +72,9 @@ def split(
     """Copies of that many equal parts, or of parts of the given lengths, of which one may be -1."""
     axis = _existing_axis(x, axis)
     size = x._shape[axis]
-    if isinstance(num_or_sections, (list, tuple)) or getattr(num_or_sections, "ndim", 0):
-        sections = as_shape(num_or_sections)
+    if isinstance(num_or_sections, (list, tuple)) or getattr(num_or_sections, "shape", None):
+        if not (sections := as_shape(num_or_sections)):
+            raise ValueError("needs at least one section")
         lengths = [sizes.deferred(_section, size, sections, i) for i in range(len(sections))]
     else:
         (count,) = as_ints(num_or_sections)
@@ -129,8 +131,8 @@ def tile(x: Tensor, repeat_times: ShapeLike, name: str | None = None) -> Tensor:
 
 
 def _repeated_size(size: int, repeats: int, output_size: int | None) -> int:
-    if repeats < 0:
-        raise ValueError(f"repeats must not be negative, got {repeats}")
+    if repeats <= 0:
+        raise ValueError(f"repeats must be positive, got {repeats}")
     if output_size not in (None, size * repeats):
         raise ValueError(f"output_size is {output_size}, but the result has {size * repeats}")
     return size * repeats
@@ -155,9 +157,7 @@ def repeat_interleave(
     before, size, after = x._shape[:axis], x._shape[axis], x._shape[axis + 1 :]
     total = None if output_size in (None, -1) else as_size(output_size)
     if isinstance(repeats, Tensor):
-        if repeats.ndim > 1 or (
-            repeats._shape != (1,) and repeats.ndim and sizes.differ(*repeats._shape, size)
-        ):
+        if repeats.ndim > 1 or sizes.differ(math.prod(repeats._shape), size):
             raise ValueError(f"repeats must have shape [{size}], got {list(repeats._shape)}")
         counts = views.broadcast_to(repeats, (size,))
         return indexing.take(x, indexing.repeated_positions(counts, total=total), axis)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from oarlock.core import dtypes, sizes
+from oarlock.core import dtypes, errors, sizes
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps, views
@@ -116,9 +116,12 @@ def t(input: Tensor, name: str | None = None) -> Tensor:
 @operator
 def moveaxis(x: Tensor, source: AxesLike, destination: AxesLike, name: str | None = None) -> Tensor:
     """A view with the axes `source` at the positions `destination`."""
-    old, new = (sizes.normalize_axes(as_ints(axes), x.ndim) for axes in (source, destination))
+    try:
+        old, new = (sizes.normalize_axes(as_ints(axes), x.ndim) for axes in (source, destination))
+    except ValueError as error:
+        raise errors.AssertedError(*error.args) from None
     if len(old) != len(new):
-        raise ValueError(f"source {source} and destination {destination} differ in length")
+        raise errors.AssertedError(f"{source} and {destination} differ in length")
     return views.move_axes(x, old, new) if x.ndim else views.reshape(x, ())
 
 
@@ -128,7 +131,7 @@ def diagonal(
 ) -> Tensor:
     """A view whose last axis runs along a diagonal of two axes of `x`."""
     if x.ndim < 2:
-        raise ValueError(f"needs at least two axes, got shape {list(x._shape)}")
+        raise errors.RangeError(f"needs at least two axes, got shape {list(x._shape)}")
     x = views.move_axes(x, sizes.normalize_axes((axis1, axis2), x.ndim), (x.ndim - 2, x.ndim - 1))
     row, column = max(-offset, 0), max(offset, 0)
     length = sizes.deferred(_diagonal_length, x._shape[-2] - row, x._shape[-1] - column)

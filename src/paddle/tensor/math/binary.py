@@ -14,12 +14,18 @@ from paddle._arguments import as_tensors
 from paddle._operator import exported, inplace, operator, synonym
 
 
+def _times(y: Tensor, alpha: Any) -> Tensor:
+    if y.dtype.kind in "bui" and alpha % 1:
+        raise TypeError(f"alpha must be whole for {y.dtype.label} tensors, got {alpha}")
+    return y.scale(alpha)
+
+
 @operator
 def add(
     x: Tensor, y: Tensor, name: str | None = None, *, alpha: Any = 1, out: Tensor | None = None
 ) -> Tensor:
     """x + alpha * y."""
-    return arithmetic.add(x, y if alpha == 1 else y.scale(alpha))
+    return arithmetic.add(x, y if alpha == 1 else _times(y, alpha))
 
 
 @operator
@@ -27,7 +33,7 @@ def subtract(
     x: Tensor, y: Tensor, name: str | None = None, *, alpha: Any = 1, out: Tensor | None = None
 ) -> Tensor:
     """x - alpha * y."""
-    return arithmetic.subtract(x, y if alpha == 1 else y.scale(alpha))
+    return arithmetic.subtract(x, y if alpha == 1 else _times(y, alpha))
 
 
 @operator
@@ -78,7 +84,9 @@ def remainder(
 def pow(
     x: Tensor, y: Tensor | complex, name: str | None = None, *, out: Tensor | None = None
 ) -> Tensor:
-    """x ** y. Integers refuse a negative integer exponent."""
+    """x ** y. Integers stay integers if `y` is whole, and refuse a negative integer exponent."""
+    if x.dtype.kind in "ui" and isinstance(y, float) and y.is_integer() and y >= 0:
+        y = int(y)
     return elementary.power(x, y)
 
 

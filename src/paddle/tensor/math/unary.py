@@ -138,10 +138,10 @@ def scale(
     act: str | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """`x * scale + bias`, or `(x + bias) * scale`, in the dtype of `x`; then the activation `act`."""
+    """`x * scale + bias`, or `(x + bias) * scale`, in the dtype of `x`; then `act`."""
     activations = {None: None, "relu": arithmetic.relu, "tanh": tanh, "sigmoid": sigmoid}
     if act not in activations:
-        raise ValueError(f"act must be one of {list(activations)}, got {act!r}")
+        raise NotImplementedError(f"act must be one of {list(activations)}, got {act!r}")
     dtype = dtypes.computed_in(x.dtype)
     if dtype.kind in "bui":
         whole = not isinstance(scale, Tensor) and scale % 1 == bias % 1 == 0
