@@ -30,7 +30,7 @@ def _parse() -> argparse.Namespace:
         action="append",
         default=[],
         choices=(PADDLE, COMPILED, NUMPY),
-        help="leave a peer out of the workloads",
+        help="leave a peer out of the workloads; targets and bars that need it go too",
     )
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the ratios as SVG")
     options = parser.parse_args()
