@@ -56,7 +56,9 @@ _LAZY = {
     "jit": "jit",
     "nn": "nn",
     "optimizer": "optimizer",
+    "profiler": "profiler",
     "regularizer": "regularizer",
+    "vision": "vision",
     "ParamAttr": "nn.parameter",
     "create_parameter": "nn.parameter",
 }

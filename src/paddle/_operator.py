@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar, cast, overload
 
 import numpy as np
 
-from oarlock.core import errors
+from oarlock.core import errors, events
 from oarlock.core.state import state
 from oarlock.core.tape import Leaf
 from oarlock.core.tensor import Tensor
@@ -79,7 +79,9 @@ def _make_operator(
                     kind = type(value).__name__
                     raise errors.ArgumentError(f"{parameter} must be a Tensor, got {kind}")
             graph = state.graph
-            if graph is None:
+            if graph is None and events.listeners:
+                result = events.timed("operator", name, function, *args, **kwargs)
+            elif graph is None:
                 result = function(*args, **kwargs)
             else:
                 if static_kinds and not graph.aliasing:
@@ -185,12 +187,16 @@ def synonym(name: str, function: F) -> F:
     return function
 
 
-def exported(namespace: Mapping[str, Any]) -> list[str]:
-    """A module's `__all__`: the public functions and classes that it or its submodules define."""
-    return [
+def export(namespace: dict[str, Any], leave_out: Collection[str] = ()) -> None:
+    """Set a module's `__all__` to the public functions and classes of it and its submodules.
+
+    It is no assignment in the module, or type checkers would take the module to export nothing.
+    """
+    namespace["__all__"] = [
         name
         for name, value in namespace.items()
         if name[0] != "_"
+        and name not in leave_out
         and callable(value)
         and f"{getattr(value, '__module__', '')}.".startswith(f"{namespace['__name__']}.")
     ]

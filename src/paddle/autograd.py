@@ -113,6 +113,9 @@ def listed(name: str, values: Any, optional: bool = False) -> list[Any]:
 
 def seeds_for(name: str, outputs: Tensors, given: OptionalTensors) -> list[tuple[Node, Tensor]]:
     """Where a backward pass starts, and with what; ones by default."""
+    if given is None and isinstance(outputs, Tensor) and state.graph is None:  # the usual case
+        node = outputs._node
+        return [(node, creation.full(outputs._shape, 1, outputs.dtype))] if node else []
     results = listed(name, outputs)
     weights = [None] * len(results) if given is None else listed(name, given, optional=True)
     if len(weights) != len(results):

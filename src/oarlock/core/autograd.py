@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from oarlock.core import events
 from oarlock.core.state import state
 from oarlock.core.tape import Leaf, Node
 from oarlock.core.tensor import Storage, Tensor, wrap
@@ -63,7 +64,7 @@ def _propagate(
                 if edge.shape is None:
                     g = _merge(pending.get(edge, {}), g)
                 else:
-                    if g._data.shape != edge.shape or g._data.dtype != edge.dtype:
+                    if g._data.shape != edge.shape or g._data.dtype is not edge.dtype:
                         g = g._conform(edge.shape, edge.dtype)
                     if edge in pending:
                         g = pending[edge] + g
@@ -85,7 +86,10 @@ def _propagate(
                 arrive(node, g)
             gradients = ()
             if any(edges):
-                gradients = node.backward(g, edges)
+                if events.listeners and node.name and state.graph is None:
+                    gradients = events.timed("backward", node.name, node.backward, g, edges)
+                else:
+                    gradients = node.backward(g, edges)
                 if not retain:
                     node.release()
     finally:
@@ -97,8 +101,13 @@ def _merge(total: dict[int, Tensor], more: dict[int, Tensor]) -> dict[int, Tenso
 
 
 def add_to_grad(tensor: Tensor, g: Tensor) -> None:
-    old = tensor._grad
-    tensor._grad = g._unshared() if old is None or is_cleared(old) else old + g
+    """Safe among threads without a lock: each takes the sum out, and puts it back if it can."""
+    attributes = tensor.__dict__
+    while True:
+        old = attributes.pop("_grad", None)
+        g = g._unshared() if old is None or is_cleared(old) else old + g
+        if attributes.setdefault("_grad", g) is g:
+            return
 
 
 def cleared(tensor: Tensor) -> Tensor:
@@ -112,7 +121,8 @@ def is_cleared(g: Tensor) -> bool:
 
 
 def _accumulate(node: Node, g: Tensor) -> None:
-    if type(node) is Leaf and (tensor := node.tensor()) is not None and tensor._node is node:
+    tensor = node.tensor() if type(node) is Leaf else None
+    if tensor is not None and (tensor._node or tensor._stopped_node) is node:
         add_to_grad(tensor, g)
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
+from typing import Any
 
 Listener = Callable[[str, str, int, int], None]
 """Takes a kind, a name, and the start and end from `time.perf_counter_ns`.
@@ -17,3 +19,11 @@ listeners: list[Listener] = []
 def report(kind: str, name: str, start: int, end: int) -> None:
     for listener in listeners:
         listener(kind, name, start, end)
+
+
+def timed(kind: str, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call `function`, and report it."""
+    start = time.perf_counter_ns()
+    result = function(*args, **kwargs)
+    report(kind, name, start, time.perf_counter_ns())
+    return result

@@ -41,9 +41,9 @@ def check_allocation(shape: tuple[int, ...], dtype: np.dtype) -> int:
 
 def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """An uninitialised array, whose memory returns to the pool when its last view dies."""
-    size = check_allocation(shape, dtype)
-    if size < _SMALLEST:
+    if math.prod(shape) * dtype.itemsize < _SMALLEST:
         return np.empty(shape, dtype)
+    size = check_allocation(shape, dtype)
     step = 1 << (size.bit_length() - 4)  # eight sizes to each doubling
     block = _take(-(-size // step) * step + 4096)
     array = np.ndarray(shape, dtype, block, next(_OFFSETS))

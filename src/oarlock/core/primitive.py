@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,9 @@ class Primitive:
         operand's shape as `like`, and parameters. Only what the rules name is kept for backward.
     vjp: in place of `grads`, one such rule that gives all operands' gradients. With several
         results, `g` and `out` are tuples, and `g` has None for an unused result.
-    role: how it fuses: "map", "reduce", "gather", "view", "join" or "fill"; None for NumPy.
+    arity: the number of operands, if `vjp` takes them all after what it names.
+    role: how it fuses: "map", "reduce", "gather", "view", "join", "fold", "fill" or "product".
+        With None it runs on NumPy.
     widen: whether the kernel gets float32 for half-precision operands.
     impure: whether two calls with the same operands may differ.
     """
@@ -51,6 +54,7 @@ class Primitive:
         *,
         grads: Sequence[Rule | None] = (),
         vjp: Rule | None = None,
+        arity: int = 0,
         role: str | None = None,
         widen: bool = False,
         impure: bool = False,
@@ -59,8 +63,12 @@ class Primitive:
         self.role, self.widen, self.impure = role, widen, impure
         self.grads, self.vjp = grads, vjp
         self.differentiable = bool(vjp or any(grads))
-        self.reads = [_reads(rule) for rule in ([vjp] if vjp else grads)]
-        self.keeps = [[read for read in reads if type(read) is int] for reads in self.reads]
+        self.reads = [(*_reads(vjp), *range(arity))] if vjp else list(map(_reads, grads))
+        # For each operand, the positions to save if it carries a gradient; None if it gets none.
+        keeps = [tuple(read for read in reads if type(read) is int) for reads in self.reads]
+        self.keeps: Iterable[tuple[int, ...] | None] = (
+            itertools.repeat(keeps[0]) if vjp else [rule and own for rule, own in zip(grads, keeps)]
+        )
 
     def __repr__(self) -> str:
         return self.name
@@ -94,10 +102,11 @@ class Primitive:
             size = max(size, array.size)
         types = self.infer(*arrays, **params)
         for shape, dtype in types if type(types) is list else (types,):
-            if None not in shape and (count := math.prod(shape)) >= settings.compile_primitive:
+            if None not in shape and (count := math.prod(shape)) >= settings.compile_graph:
                 memory.check_allocation(shape, dtype)
                 size = max(size, count)
-        if size >= settings.compile_primitive and self.role in ("map", "reduce", "gather"):
+        large = settings.compile_graph if self.role == "product" else settings.compile_primitive
+        if size >= large and self.role not in (None, "view", "fill"):
             return compiler.run_primitive(self, arrays, params)
         return self.run(arrays, params, types)
 
@@ -148,29 +157,31 @@ class _Applied(Node):
         data: Any,
     ) -> None:
         # Node's fields are set here, and not by its __init__, to save a call on every operator.
-        self.serial, self.hooks, self.shape, self.dtype = (
-            next(serials),
-            None,
-            data.shape,
-            data.dtype,
-        )
+        self.serial, self.hooks = next(serials), None
+        self.shape, self.dtype = data.shape, data.dtype
         self.primitive, self.params = primitive, params
-        edges = self.edges = [operand._node for operand in operands]
-        keeps = primitive.keeps[0] if primitive.vjp else []
-        for position, rule in enumerate(primitive.grads):
-            if rule is None:
-                edges[position] = None
-            elif edges[position] is not None:
-                keeps += primitive.keeps[position]
+        edges: list[Node | None] = []
+        keeps: tuple[int, ...] = ()
+        for operand, needs in zip(operands, primitive.keeps):
+            if needs is None or operand._node is None:
+                edges.append(None)
+            else:
+                edges.append(operand._node)
+                keeps = keeps + needs if keeps is not needs else keeps
+        self.edges = edges
         saved: dict[int, Any] = {}
         for position in keeps:
             if position >= 0:
                 saved[position] = autograd.save(operands[position])
             elif data is Several:
-                saved[position] = [autograd.save(part) for part in result]
+                saved[position] = list(map(autograd.save, result))
             else:
                 saved[position] = autograd.save(result)
         self.saved: dict[int, Any] | None = saved
+
+    @property
+    def name(self) -> str:
+        return self.primitive.name
 
     def _read(self, read: int | str, edge: Node | None) -> Any:
         if isinstance(read, str):
@@ -195,12 +206,17 @@ class _Applied(Node):
             if self.shape is None:
                 g = tuple(map(g.get, range(len(self.ports))))
             return primitive.vjp(g, *[read(name, None) for name in primitive.reads[0]])
-        results = []
+        results: list[Any] = []
         for edge, rule, reads in zip(edges, primitive.grads, primitive.reads):
             if edge is None or rule is None:
                 results.append(None)
+            elif not reads:
+                results.append(rule(g))
             else:
-                results.append(primitive.apply_rule(rule, g, [read(name, edge) for name in reads]))
+                arguments = []
+                for name in reads:  # a comprehension would cost a call
+                    arguments.append(read(name, edge))
+                results.append(primitive.apply_rule(rule, g, arguments))
         return results
 
     def release(self) -> None:

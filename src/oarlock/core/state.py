@@ -22,6 +22,7 @@ class _State(threading.local):
 class _Settings:
     compile_primitive = 1 << 15  # elements from which an eager primitive runs compiled
     compile_graph = 1 << 11  # the same for a fused composite or a graph
+    threads = 0  # of the pool; 0 until the user sets them or the pool starts
     debug = os.environ.get("OARLOCK_DEBUG", "0") not in ("", "0")
 
 
@@ -41,7 +42,7 @@ compiler = _Compiler()
 _silent = contextvars.Context()
 _silent.run(np.seterr, all="ignore")
 quiet = _silent.copy
-"""`quiet().run(function, ...)` calls NumPy with its warnings off; ten times faster than errstate."""
+"""`quiet().run(function, ...)` calls NumPy with its warnings off, faster than errstate does."""
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+MOST_THREADS = 1024
 _HUGE_PAGE = 2 << 20
 
 
@@ -31,9 +32,9 @@ def thread_count() -> int:
     """OMP_NUM_THREADS if it is set, or else the cores that this process may use."""
     asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     if asked.isdecimal() and int(asked):
-        return min(int(asked), 1024)
+        return min(int(asked), MOST_THREADS)
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return max(1, math.ceil(min(cores, _cgroup_cores())))
+    return max(1, math.ceil(min(cores, _cgroup_cores(), MOST_THREADS)))
 
 
 @functools.cache

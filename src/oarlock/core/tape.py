@@ -23,6 +23,11 @@ class Node:
         self.shape = data.shape
         self.dtype = data.dtype
 
+    @property
+    def name(self) -> str:
+        """Of what made the tensor, if that has work to do in the backward pass."""
+        return ""
+
     def backward(self, g: Any, edges: Sequence[Node | None]) -> Sequence[Any]:
         """The gradient for each of `edges` that is not None, before broadcasting is undone."""
         return ()

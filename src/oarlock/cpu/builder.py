@@ -265,3 +265,21 @@ class Builder:
             index = counter.get()
             yield index
             counter.set(self.emit("i64", 0, f"add nsw {index}, {step.name}"))
+
+
+def transposed(parts: list[Value]) -> list[Value]:
+    """From 16 bytes of each column to whole rows, by shuffles that stay within 16 bytes."""
+    rows, run = [], parts[0].lanes
+    for first in range(run):
+        pieces = parts[first::run]
+        while len(pieces) > 1:
+            pieces = [a.pick(range(2 * a.lanes), b) for a, b in zip(pieces[::2], pieces[1::2])]
+        rows.append(pieces[0])
+    lanes, half = rows[0].lanes, run // 2
+    for _ in range(run.bit_length() - 1):
+        rows = [
+            a.pick([n - n % run + side + n % run // 2 + n % 2 * lanes for n in range(lanes)], b)
+            for a, b in zip(rows[:half], rows[half:])
+            for side in (0, half)
+        ]
+    return rows

@@ -77,7 +77,7 @@ class Emitter:
             return position
         assert span.start
         position = position + span.start * steps[-1]
-        if spread:
+        if spread and span.lanes:
             position = position + self.builder.vector("i64", range(span.lanes)) * steps[-1]
         return position
 

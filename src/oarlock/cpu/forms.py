@@ -15,31 +15,32 @@ from typing import Any
 from oarlock.core import dtypes
 from oarlock.core.dtypes import DType
 from oarlock.cpu import host, instructions
-from oarlock.cpu.builder import Value, Variable
+from oarlock.cpu.builder import Value, Variable, transposed
 from oarlock.cpu.emit import Emitter, Known, Span
 from oarlock.cpu.instructions import register_type
 from oarlock.kernels.expr import EXPENSIVE, cost_of
-from oarlock.kernels.loops import SHORT_ROW, Program
+from oarlock.kernels.loops import SHORT_ROW, TRANSPOSED_BLOCK, Program
 
 _MOST_KEPT_ROWS = 2
 _ROWS_PER_BLOCK = 16
 
 
-def _transposes(program: Program) -> bool:
-    strided = (s.strides[-1] < 0 and s.buffer is not None for s in program.streams)
-    return len(program.reduced) > 1 and not any(program.reduced) and any(strided)
-
-
-def _tile(program: Program) -> int:
-    """The length of an item along the last axis; 0 if that is all of it."""
+def _tiles(program: Program) -> dict[int, int]:
+    """The axes that items are cut along, the slowest first, and an item's length on each."""
+    last = len(program.reduced) - 1
+    tiles = {axis: 1 for axis in range(last) if not program.reduced[axis]}
     if program.reduced[-1] or program.epilogue:
-        return 0
-    return 1024 if any(program.reduced) else 64 if _transposes(program) else 4096
+        return tiles
+    if any(program.reduced):
+        return tiles | {last: _LongColumns.stack_length}
+    if last and any(s.strides[-1] < 0 and s.buffer is not None for s in program.streams):
+        del tiles[last - 1]  # neighbouring rows read the same cache lines
+        return tiles | {last: 64, last - 1: 64 if program.transposes else 1}
+    return tiles | {last: 4096}
 
 
 def count_items(program: Program, extents: Sequence[int]) -> int:
-    rows = math.prod(size for size, reduced in zip(extents[:-1], program.reduced) if not reduced)
-    return rows * -(-extents[-1] // (_tile(program) or extents[-1]))
+    return math.prod(-(-extents[axis] // length) for axis, length in _tiles(program).items())
 
 
 def attributes() -> str:
@@ -112,30 +113,25 @@ class _Form(Emitter):
         return {number: total.get() for number, total in totals.items()}
 
     def function(self, name: str) -> str:
-        builder, tile = self.builder, _tile(self.program)
+        builder, tiles = self.builder, _tiles(self.program)
         names = ["%begin", "%end", *(["%first", "%stop"] if self.program.epilogue else [])]
         begin, end, *columns = parameters = [Value(builder, text, "i64") for text in names]
-        axes = [axis for axis in range(self.last + bool(tile)) if not self.program.reduced[axis]]
-        if _transposes(self.program) and tile:
-            axes[-2:] = reversed(axes[-2:])
-        counts = dict(enumerate(self.extents))
-        if tile:
-            counts[self.last] = (counts[self.last] + (tile - 1)).unsigned_divide(tile)
+        counts = {a: (self.extents[a] + (n - 1)).unsigned_divide(n) for a, n in tiles.items()}
         counters, left = {}, begin  # an odometer, the fastest axis first
-        for axis in reversed(axes):
+        for axis in reversed(tiles):
             outer = left.unsigned_divide(counts[axis])
             counters[axis], left = Variable(left - outer * counts[axis]), outer
         with builder.loop(begin, end):
-            self.indices = {axis: counter.get() for axis, counter in counters.items()}
-            if tile:
-                self.first = self.indices[self.last] * tile
-                self.stop = (self.first + tile).call("smin", self.extents[-1])
+            self.indices = {axis: counter.get() * tiles[axis] for axis, counter in counters.items()}
+            if self.last in tiles:
+                self.first = self.indices[self.last]
+                self.stop = (self.first + tiles[self.last]).call("smin", self.extents[-1])
             elif columns:
                 self.first, self.stop = columns
             self._item()
             with ExitStack() as carries:
                 for axis, counter in counters.items():
-                    counter.set(self.indices[axis] + 1)
+                    counter.set(counter.get() + 1)
                     carries.enter_context(builder.when(counter.get().eq(counts[axis])))
                     counter.set(builder.constant("i64", 0))
         builder.line(f"ret {self.fault.get().convert('zext', 'i32')}")
@@ -284,6 +280,26 @@ class _LongColumns(_Form):
             self.stacked |= results
 
 
+class _Transposition(_Form):
+    """A copy, turned in registers. A block that would cross an edge moves back instead."""
+
+    def _item(self) -> None:
+        builder, dtype, axis = self.builder, self.facts.dtypes[0], self.last - 1
+        element, run, width = register_type(dtype), 16 // dtype.itemsize, TRANSPOSED_BLOCK[1]
+        top, (_, target) = self.indices[axis], self.program.stores[0]
+        bottom = (top + _tiles(self.program)[axis]).call("smin", self.extents[axis])
+        with builder.loop(self.first, self.stop, width) as i, builder.loop(top, bottom, run) as j:
+            column, row = i.call("smin", self.stop - width), j.call("smin", bottom - run)
+            self.indices[axis] = row
+            source, step = self._pointer(0, dtype, Span(column)), self.streams[0][2][-1]
+            parts = [source.at(element, step * n).load(element, run) for n in range(width)]
+            for number, vector in enumerate(transposed(parts)):
+                self.indices[axis] = row + number
+                self._pointer(target, dtype, Span(column, width)).store(vector)
+
+
 def generate(program: Program, name: str) -> str:
-    form = _Rows if program.reduced[-1] else _ShortColumns if program.short else _LongColumns
-    return form(program).function(name)
+    columns = (
+        _Transposition if program.transposes else _ShortColumns if program.short else _LongColumns
+    )
+    return (_Rows if program.reduced[-1] else columns)(program).function(name)

@@ -13,19 +13,20 @@ from typing import Any, NamedTuple
 
 from oarlock.core.dtypes import DType
 from oarlock.cpu import forms, host
-from oarlock.cpu.builder import Builder, Value, Variable
+from oarlock.cpu.builder import Builder, Value, Variable, transposed
 from oarlock.cpu.instructions import register_type
 from oarlock.kernels.products import Axis, Product, extent
 
 _ROWS = 6  # of a register tile
 _CHUNK = 16 * _ROWS  # rows whose offsets are worked out, or that are packed, at once
 _MOST_DEPTH = 384
+_AHEAD = 8  # rows of B that are fetched before they are packed
 _PANELS_BYTES = 1 << 18
 _WORK_PER_ITEM = 1 << 18  # multiplications: a few microseconds
 
 
 class _Header(NamedTuple):
-    """The first arguments. `batch`, `row` and `depth_axes` say where a list of axes starts."""
+    """The first arguments. The last four say where in the arguments something starts."""
 
     a: Any
     b: Any
@@ -87,20 +88,32 @@ def arrange(
     lists: list[list[Axis]] = [
         axes or [(1, 0, 0, 0)] for axes in (product.batch, product.rows, product.depth)
     ]
-    tail, starts = [], []
+    tail: list[int] = []
+    starts = []
     for axes in lists:
         starts.append(len(_Header._fields) + len(tail))
         tail += [len(axes), *(number for axis in reversed(axes) for number in axis)]
-    length, depth_in_a, depth_in_b, _ = lists[2][-1]
+    (length, depth_in_a, depth_in_b, _), columns = lists[2][-1], product.columns[0]
     header = _Header(
-        *(access.offset for access in (product.a, product.b, product.c)),
-        *(rows, product.columns[0], depth, stretch, down, across),
-        *(product.parts, product.part_stride, product.columns[2]),
-        int(depth_in_b == 1 and length >= 4),
-        int(lists[1][-1][1] == 1 and abs(depth_in_a) >= 32 and product.columns[0] // across >= 48),
-        epilogue,
-        len(_Header._fields) + len(tail),
-        *starts,
+        a=product.a.offset,
+        b=product.b.offset,
+        c=product.c.offset,
+        rows=rows,
+        columns=columns,
+        depth=depth,
+        stretch=stretch,
+        row_blocks=down,
+        column_blocks=across,
+        parts=product.parts,
+        part_stride=product.part_stride,
+        column_stride=product.columns[2],
+        depth_runs=depth_in_b == 1 and length >= 4,
+        packs_a=lists[1][-1][1] == 1 and abs(depth_in_a) >= 32 and columns // across >= 48,
+        epilogue=epilogue,
+        epilogue_arguments=len(_Header._fields) + len(tail),
+        batch_axes=starts[0],
+        row_axes=starts[1],
+        depth_axes=starts[2],
     )
     items = extent(product.batch) * product.parts * down * across
     work = extent(product.batch) * rows * product.columns[0] * depth
@@ -174,7 +187,11 @@ class _Generator:
         builder, element, whole = self.builder, self.element, columns & -self.width
         with builder.loop(0, depth) as level:
             row = b.at(element, self._word(self.depth_b, level))
+            later = b.at(
+                element, self._word(self.depth_b, (level + _AHEAD).call("smin", depth - 1))
+            )
             with builder.loop(0, whole, self.width) as column:
+                later.at(element, column).prefetch()
                 self._panel(column, level).store(row.at(element, column).load(element, self.width))
             with builder.loop(
                 whole, columns + (self.width - 1) & -self.width, self.lanes
@@ -199,7 +216,7 @@ class _Generator:
                 consecutive = self.given.depth_runs.ne(0) & stop.eq(level + run) & spans
                 with builder.when(consecutive):
                     parts = [source.at(element, offset).load(element, run) for source in sources]
-                    for step, row in enumerate(_transposed(parts, run)):
+                    for step, row in enumerate(transposed(parts)):
                         self._panel(column, level + step).store(row)
                 with builder.when(~consecutive), builder.loop(level, stop) as single:
                     offset, target = self._word(self.depth_b, single), self._panel(column, single)
@@ -237,7 +254,7 @@ class _Generator:
             [Variable(builder.constant(element, 0, lanes)) for _ in rows] for _ in range(vectors)
         ]
 
-        def step(level: Value) -> None:
+        with builder.loop(0, depth) as level:
             offset = self._word(table, level)
             source = panel.at(element, level * self.width)
             b = [source.at(element, v * lanes).load(element, lanes) for v in range(vectors)]
@@ -245,9 +262,6 @@ class _Generator:
                 a = row.at(element, offset).load(element).splat(lanes)
                 for part, totals in zip(b, sums):
                     totals[number].set(a.mul_add(part, totals[number].get()))
-
-        with builder.loop(0, depth) as level:
-            step(level)
         return [[total.get() for total in totals] for totals in sums]
 
     def _write(
@@ -278,12 +292,20 @@ class _Generator:
         table: Value,
         c: Value,
         row: Value,
+        count: Value,
         columns: Value,
         depth: Value,
         adds: Value,
     ) -> None:
         builder, element = self.builder, self.element
         rows = [a.at(element, self._word(self.row_a, row + n)) for n in range(_ROWS)]
+        with builder.when(row + _ROWS < count):  # the start of the next rows; the rest is a stream
+            following = [
+                a.at(element, self._word(self.row_a, row + _ROWS + n)) for n in range(_ROWS)
+            ]
+            with builder.loop(0, depth.call("smin", 64), 16) as level:
+                for pointer in following:
+                    pointer.at(element, self._word(table, level)).prefetch()
         with builder.loop(0, columns, self.width) as column:
             targets = [
                 c.at(element, self._word(self.row_c, row + n) + column) for n in range(_ROWS)
@@ -355,7 +377,7 @@ class _Generator:
                     packs.select(self.depth_packed, self.depth_a),
                 )
                 with builder.loop(0, rows, _ROWS) as row:
-                    self._tile_row(source, table, c, row, columns, depth, level.ne(near))
+                    self._tile_row(source, table, c, row, rows, columns, depth, level.ne(near))
                     with builder.when(finishes):
                         first = item * given.rows + chunk
                         self._epilogue(
@@ -371,25 +393,6 @@ class _Generator:
         builder.line(f"ret {self.fault.get()}")
         signature = f"i32 @{name}(ptr %arguments, ptr %buffers, i64 %begin, i64 %end)"
         return builder.finish(signature, forms.attributes())
-
-
-def _transposed(parts: list[Value], run: int) -> list[Value]:
-    """From a short vector for each column to `run` vectors across them, by shuffles that stay
-    within 16 bytes."""
-    rows = []
-    for first in range(run):
-        pieces = parts[first::run]
-        while len(pieces) > 1:
-            pieces = [a.pick(range(2 * a.lanes), b) for a, b in zip(pieces[::2], pieces[1::2])]
-        rows.append(pieces[0])
-    lanes, half = rows[0].lanes, run // 2
-    for _ in range(run.bit_length() - 1):
-        rows = [
-            a.pick([n - n % run + side + n % run // 2 + n % 2 * lanes for n in range(lanes)], b)
-            for a, b in zip(rows[:half], rows[half:])
-            for side in (0, half)
-        ]
-    return rows
 
 
 def generate(dtype: DType, name: str) -> str:

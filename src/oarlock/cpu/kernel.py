@@ -54,7 +54,7 @@ def product_job(product: Product, epilogue: Launch | None) -> Job:
 
 
 class Segment:
-    """Jobs in order. `locate` gives a buffer's place: one of the run's arrays, and a byte offset."""
+    """Jobs in order. `locate` places a buffer: in which of the arrays, at what byte offset."""
 
     def __init__(self, jobs: Iterable[Job], locate: Callable[[Buffer], tuple[int, int]]) -> None:
         words: list[int] = []

@@ -18,6 +18,8 @@ from oarlock.kernels.steps import Store
 
 SHORT_ROW = 4096
 """A row up to this length can keep values from one pass to the next."""
+TRANSPOSED_BLOCK = 4, 16
+"""The rows and columns that a transposing copy needs at least."""
 _SHORT_COLUMN = 64
 
 
@@ -44,6 +46,7 @@ class Program(NamedTuple):
 
     reduced: tuple[bool, ...]
     short: bool  # whether the reduced axes are
+    transposes: bool  # whether it only copies, from a source that is consecutive along axis -2
     epilogue: bool  # whether its items are whole rows, of which the caller names the columns
     streams: tuple[Stream, ...]
     code: tuple[Instruction, ...]
@@ -172,7 +175,17 @@ def make_launch(group: Group, wanted: Collection[Buffer]) -> Launch:
     length = math.prod(size for size, is_reduced, _ in axes if is_reduced)
     short = sum(reduced) == 1 and length <= SHORT_ROW if reduced[-1] else length <= _SHORT_COLUMN
     instructions, epilogue = tuple(code.instructions), group.product is not None
-    program = Program(reduced, short, epilogue, tuple(streams), instructions, stores)
+    transposes = (
+        len(instructions) == len(stores) == 1
+        and not (epilogue or any(reduced))
+        and instructions[0].op == "load"
+        and dtypes.convert(instructions[0].dtype).itemsize >= 4
+        and len(axes) > 1
+        and axes[-2][2][0] == axes[-1][2][-1] == 1
+        and axes[-1][2][0] not in (0, 1)
+        and all(size >= least for size, least in zip(extents[-2:], TRANSPOSED_BLOCK))
+    )
+    program = Program(reduced, short, transposes, epilogue, tuple(streams), instructions, stores)
     cost = sum(cost_of(instruction.op) for instruction in instructions) + len(stores)
     return Launch(program, extents, arguments, list(buffers), cost)
 

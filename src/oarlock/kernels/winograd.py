@@ -6,9 +6,11 @@ products, and interpolated. The weights' gradient is the transpose of the same a
 
 from __future__ import annotations
 
+import itertools
 import math
 from fractions import Fraction
 
+from oarlock.core.dtypes import DType
 from oarlock.core.sizes import Shape
 from oarlock.kernels.expr import Expr, number
 from oarlock.kernels.products import contract
@@ -20,9 +22,12 @@ from oarlock.primitives.windows import Widths
 
 Matrix = list[list[Fraction]]
 
+_ZERO = Fraction(0)
 # The sixth point is infinity. These lose several times fewer digits than the usual 1 and 2.
-_POINTS = [Fraction(0), Fraction(5, 8), Fraction(-5, 8), Fraction(3, 2), Fraction(-3, 2)]
+_POINTS = [_ZERO, Fraction(5, 8), Fraction(-5, 8), Fraction(3, 2), Fraction(-3, 2)]
 _TILE, _SPAN = 4, 6
+_CACHED_POINTS = 1 << 19
+_FEWEST_TILES = 192  # in one product, to repay the packing of its filters
 _CHANNELS_LAST = [0, 2, 3, 1]
 
 
@@ -35,8 +40,10 @@ def _powers(count: int) -> Matrix:
 def _with_roots(roots: list[Fraction]) -> list[Fraction]:
     coefficients = [Fraction(1)]
     for root in roots:
-        coefficients = [a - root * b for a, b in zip([0, *coefficients], [*coefficients, 0])]
-    return coefficients + [Fraction(0)] * (_SPAN - len(coefficients))
+        coefficients = [
+            a - root * b for a, b in zip([_ZERO, *coefficients], [*coefficients, _ZERO])
+        ]
+    return coefficients + [_ZERO] * (_SPAN - len(coefficients))
 
 
 def _transposed(matrix: Matrix) -> Matrix:
@@ -118,21 +125,45 @@ def _tiled(image: Value, length: int) -> Value:
     return image.windows((length,) * 2, (_TILE,) * 2, (1, 1)).permuted([4, 5, 0, 2, 3, 1])
 
 
+def _points(shape: Shape, dtype: DType) -> Value:
+    """Memory for [6, 6, *shape], with each row's 36 points together.
+
+    They stand an odd number of cache lines apart, or they would evict each other.
+    """
+    rank, line = len(shape), 64 // dtype.itemsize
+    padded = (_SPAN, _SPAN, *shape[:-1], (-(-shape[-1] // line) | 1) * line)
+    whole = allocate(padded, dtype, [*range(2, rank + 1), 0, 1, rank + 1], joined=True)
+    return whole.narrowed(rank + 1, 0, shape[-1])
+
+
+def _flat(points: Value) -> Value:
+    """[point, row, channel]."""
+    return points.reshaped((_SPAN**2, math.prod(points.shape[2:-1]), points.shape[-1]))
+
+
 def _evaluated(
     steps: Steps, matrix: Matrix, image: Value, padding: Widths, tiles: list[int]
 ) -> Value:
-    """[point, tile, channel], with each tile's points together in memory."""
+    """[point, tile, channel]."""
     length = len(matrix[0])
     widths = [
         (low, (count - 1) * _TILE + length - low - size)
         for (low, _), count, size in zip(padding, tiles, image.shape[2:])
     ]
-    if any(map(any, widths)) or image.expr.op != "load" or image.access.strides[1] != 1:
+    if any(map(any, widths)) or image.access.strides[1] != 1:
         image = steps.pad(image, ((0, 0), (0, 0), *widths), 0, _CHANNELS_LAST)
     source = _tiled(image, length)
-    target = allocate((_SPAN, _SPAN, *source.shape[2:]), image.expr.dtype, [2, 3, 4, 0, 1, 5], True)
+    target = _points(source.shape[2:], image.expr.dtype)
     _transform(steps, matrix, source, target)
-    return target.reshaped((_SPAN**2, math.prod(source.shape[2:5]), image.shape[1]))
+    return _flat(target)
+
+
+def _batches(output: Shape, channels: int) -> list[tuple[int, int]]:
+    """Ranges of images whose points stay in cache from one kernel to the next."""
+    tiles = math.prod(_tiles(output))
+    wanted = max(_CACHED_POINTS // (_SPAN**2 * (channels + output[1])), _FEWEST_TILES)
+    count = max(1, min(output[0], output[0] * tiles // wanted))
+    return list(itertools.pairwise(output[0] * part // count for part in range(count + 1)))
 
 
 def convolve(steps: Steps, image: Value, weight: Value, shape: Shape, padding: Widths) -> Value:
@@ -142,30 +173,32 @@ def convolve(steps: Steps, image: Value, weight: Value, shape: Shape, padding: W
     if abs(weight.access.strides[order[-1]]) != 1:
         weight = steps.store(weight, order)
     taps = weight.permuted(order)
-    kernels = allocate((_SPAN, _SPAN, *taps.shape[2:]), dtype, [2, 0, 1, 3], joined=True)
+    kernels = _points(taps.shape[2:], dtype)
     _transform(steps, _OF_FILTER, taps, kernels)
-    kernels = kernels.reshaped((_SPAN**2, *taps.shape[2:]))
-    points = _evaluated(steps, _OF_IMAGE, image, padding, tiles)
-    space = (points.shape[1], _SPAN**2, channels, filters)
-    a = points.arranged([1, 0, 2, None], space)
-    b = kernels.arranged([None, 0, 1, 2] if by_filter else [None, 0, 2, 1], space)
-    sums = contract(steps, a, b, [2]).reshaped((shape[0], *tiles, _SPAN, _SPAN, filters))
-    result = allocate(
-        (*shape[:2], *(count * _TILE for count in tiles)), dtype, _CHANNELS_LAST, True
-    )
-    _transform(
-        steps, _transposed(_OF_OUTPUT), sums.permuted([3, 4, 0, 1, 2, 5]), _tiled(result, _TILE)
-    )
+    covered = (*shape[:2], *(count * _TILE for count in tiles))
+    result = allocate(covered, dtype, _CHANNELS_LAST, joined=True)
+    for batch in _batches(shape, channels):
+        points = _evaluated(steps, _OF_IMAGE, image.narrowed(0, *batch), padding, tiles)
+        space = (points.shape[1], _SPAN**2, channels, filters)
+        a = points.arranged([1, 0, 2, None], space)
+        b = _flat(kernels).arranged([None, 0, 1, 2] if by_filter else [None, 0, 2, 1], space)
+        target = _tiled(result.narrowed(0, *batch), _TILE)
+        sums = _points(target.shape[2:], dtype)
+        contract(steps, a, b, [2], _flat(sums).arranged([1, 0, None, 2]))
+        _transform(steps, _transposed(_OF_OUTPUT), sums, target)
     return result.sliced((WHOLE, WHOLE, *((0, size, 1) for size in shape[2:])))
 
 
 def weight_gradient(steps: Steps, image: Value, g: Value, padding: Widths) -> Value:
-    tiles, channels, filters = _tiles(g.shape), image.shape[1], g.shape[1]
-    points = _evaluated(steps, _OF_IMAGE, image, padding, tiles)
-    weights = _evaluated(steps, _OF_OUTPUT, g, ((0, 0), (0, 0)), tiles)
-    space = (points.shape[1], channels, _SPAN**2, filters)
-    a, b = points.arranged([1, 2, 0, None], space), weights.arranged([1, None, 0, 2], space)
-    sums = contract(steps, a, b, [0]).reshaped((channels, _SPAN, _SPAN, filters))
-    result = allocate((3, 3, channels, filters), image.expr.dtype, range(4), joined=True)
-    _transform(steps, _transposed(_OF_FILTER), sums.permuted([1, 2, 0, 3]), result)
-    return result.permuted([3, 2, 0, 1])
+    tiles, channels, filters, dtype = _tiles(g.shape), image.shape[1], g.shape[1], g.expr.dtype
+    batches = _batches(g.shape, channels)
+    parts = allocate((len(batches), 3, 3, channels, filters), dtype, range(5), joined=True)
+    for part, batch in enumerate(batches):
+        points = _evaluated(steps, _OF_IMAGE, image.narrowed(0, *batch), padding, tiles)
+        weights = _evaluated(steps, _OF_OUTPUT, g.narrowed(0, *batch), ((0, 0), (0, 0)), tiles)
+        space = (points.shape[1], channels, _SPAN**2, filters)
+        a, b = points.arranged([1, 2, 0, None], space), weights.arranged([1, None, 0, 2], space)
+        sums = _points((channels, filters), dtype)
+        contract(steps, a, b, [0], _flat(sums).arranged([None, 1, 0, 2]))
+        _transform(steps, _transposed(_OF_FILTER), sums, parts.sliced((part,)))
+    return steps.fold(parts, [0], "add").sliced((0,)).permuted([3, 2, 0, 1])

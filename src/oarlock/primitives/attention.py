@@ -198,17 +198,10 @@ def _backward_rule(g: Any, options: _Options, learned: bool, *operands: Tensor) 
     return autograd.gradients(seeds, [x._node for x in own], retain=True, create_graph=higher)
 
 
-class _Tiled(Primitive):
-    """A primitive whose rule takes all its `count` operands, after what the rule names."""
-
-    def __init__(self, name: str, kernel: Any, infer: Any, rule: Any, count: int) -> None:
-        super().__init__(name, kernel, infer, vjp=rule)
-        self.reads = [(*self.reads[0], *range(count))]
-        self.keeps = [[*self.keeps[0], *range(count)]]
-
-
-_tiled_forward = _Tiled("attention", _forward_kernel, _forward_types, _forward_rule, 7)
-_tiled_backward = _Tiled("attention_grad", _backward_kernel, _backward_types, _backward_rule, 10)
+_tiled_forward = Primitive("attention", _forward_kernel, _forward_types, vjp=_forward_rule, arity=7)
+_tiled_backward = Primitive(
+    "attention_grad", _backward_kernel, _backward_types, vjp=_backward_rule, arity=10
+)
 
 
 def _heads_first(x: Tensor, batch: Any, heads: Any, length: Any, size: Any) -> Tensor:

@@ -31,7 +31,11 @@ def spread(array: np.ndarray, shape: Shape) -> np.ndarray:
     """
     if math.prod(shape) * array.itemsize >= _LAZY_FROM:
         memory.check_allocation(shape, array.dtype)
-        return np.broadcast_to(memory.copy(array), shape)
+        source = memory.copy(array)
+        steps = [0 if size == 1 else step for size, step in zip(source.shape, source.strides)]
+        result = np.ndarray(shape, array.dtype, source, 0, [0] * (len(shape) - len(steps)) + steps)
+        result.setflags(write=False)
+        return result
     result = np.empty(shape, array.dtype)
     result[...] = array
     return result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,7 @@ from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives.creation import constant, convert_array
 
 SCALARS = (int, float, complex, np.number, np.bool_, sizes.Dim)
+_DATA = operator.attrgetter("_data")
 _NO_PARAMS: dict[str, Any] = {}
 _WIDE_FLOATS = {np.dtype("float32"), np.dtype("float64")}
 
@@ -46,6 +48,8 @@ class Map(Primitive):
     ) -> None:
         super().__init__(name, kernel, self._infer, grads=grads, role=scalar and "map", widen=True)
         self.kinds, self.result, self.scalar, self.holomorphic = kinds, result, scalar, holomorphic
+        # Rules made of Python's operators alone mean the same on arrays, where they cost less.
+        self._plain = {rule for rule in grads if rule and not rule.__code__.co_names}
         self.direct = {d.numpy for d in dtypes.ALL if d.kind in kinds and not d.is_half}
 
     def _infer(self, *operands: Any, dtype: DType | None = None, **_: Any) -> tuple[Any, np.dtype]:
@@ -60,11 +64,13 @@ class Map(Primitive):
         return dtypes.default() if dtype.kind in "bui" and self.kinds[0] == "f" else dtype
 
     def apply_rule(self, rule: Rule, g: Any, arguments: list[Any]) -> Any:
-        if not arguments:
-            return rule(g)
-        if g._data.dtype.kind == "c" and self.holomorphic:
+        data = g._data
+        if data.size < settings.compile_primitive and data.dtype in _WIDE_FLOATS:
+            if rule in self._plain and not state.grad and state.graph is None:
+                return wrap(np.asarray(quiet().run(rule, data, *map(_DATA, arguments))))
+        elif data.dtype.kind == "c" and self.holomorphic:
             return conj(rule(conj(g), *arguments))
-        if g._data.size >= settings.compile_primitive and state.graph is None:
+        elif data.size >= settings.compile_primitive and state.graph is None:
             return compiler.run_function(rule, (g, *arguments))
         return rule(g, *arguments)
 
@@ -89,9 +95,9 @@ class Binary(Map):
         if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
             return self._with_scalar(x, y)
         a, b, limit = x._data, y._data, settings.compile_primitive
-        if a.dtype != b.dtype or a.dtype not in self.direct:
+        if a.dtype is not b.dtype or a.dtype not in self.direct:
             return self._promoted(x, y)
-        small = a.size < limit if a.shape == b.shape else a.size * b.size < limit
+        small = a.size * b.size < limit or (a.size < limit and a.shape == b.shape)
         if small and state.graph is None:
             try:
                 result = wrap(np.asarray(quiet().run(self.kernel, a, b)))
@@ -116,13 +122,15 @@ class Binary(Map):
         if not (isinstance(tensor, Tensor) and isinstance(number, SCALARS)):
             kinds = f"{type(x).__name__} and {type(y).__name__}"
             raise errors.ArgumentError(f"{self.name}: expected Tensors or numbers, got {kinds}")
-        dtype, narrow = tensor.dtype, None
-        if type(number) not in (int, float) or tensor._data.dtype not in _WIDE_FLOATS:
-            dtype = self.accepted(promotion.with_scalar(dtype, number))
-            if self.result is boolean:
-                dtype = _comparable(dtype, number)
-            elif dtype.is_half:  # the number keeps its range and precision
-                dtype, narrow = dtypes.float32, dtype
+        own = tensor._data.dtype
+        if isinstance(number, (int, float)) and own in _WIDE_FLOATS and state.graph is None:
+            other = wrap(quiet().run(np.array, float(number), own))
+            return self(x, other) if x is tensor else self(other, y)
+        dtype, narrow = self.accepted(promotion.with_scalar(tensor.dtype, number)), None
+        if self.result is boolean:
+            dtype = _comparable(dtype, number)
+        elif dtype.is_half:  # the number keeps its range and precision
+            dtype, narrow = dtypes.float32, dtype
         other = constant(number, dtype)
         x, y = (x, other) if x is tensor else (other, y)
         return self(x, y) if tensor.dtype is dtype else _converted(self, x, y, dtype, narrow)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes
+from oarlock.core import dtypes, events
+from oarlock.core.state import state
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives import arithmetic as a
 from oarlock.primitives.creation import from_array
@@ -33,12 +34,21 @@ def export_array(array: np.ndarray) -> np.ndarray:
 def binary_method(function: Callable[[Any, Any], Tensor], reflected: bool = False) -> Any:
     """`function` as an operator method, which takes a NumPy array for a tensor."""
 
+    name = getattr(function, "name", "")
+    call: Any = function.__call__  # type: ignore[operator]  # a bound method is quicker to call
+
     def method(self: Tensor, other: Any) -> Any:
         if not isinstance(other, _OPERANDS):
+            if isinstance(other, (list, tuple, str)) and function is a.multiply and not reflected:
+                # Python would go on to repeat the sequence, since a tensor can be an index.
+                raise TypeError(f"multiply: cannot multiply a Tensor by a {type(other).__name__}")
             if not isinstance(other, np.ndarray):
                 return NotImplemented
             other = from_array(import_array(other).copy())
-        return function(other, self) if reflected else function(self, other)
+        x, y = (other, self) if reflected else (self, other)
+        if events.listeners and name and state.graph is None:
+            return events.timed("operator", name, function, x, y)
+        return call(x, y)
 
     return method
 
@@ -48,7 +58,7 @@ def _unshared(self: Tensor) -> Tensor:
     data = self._data
     if type(data) is np.ndarray:
         data = data.view()
-        data.setflags(False)
+        data.setflags(write=False)
     return wrap(data, self._node, type(self))
 
 
@@ -64,6 +74,8 @@ def install() -> None:
         "and": a.bitwise_and,
         "or": a.bitwise_or,
         "xor": a.bitwise_xor,
+        "lshift": a.left_shift,
+        "rshift": a.right_shift,
     }
     comparisons = {
         "eq": a.equal,

@@ -41,11 +41,12 @@ def adjoint(x: Tensor) -> Tensor:
     return conj(matrix_transpose(x))
 
 
-matmul = Primitive(
+matmul: Primitive = Primitive(
     "matmul",
     _matmul_kernel,
     _matmul_type,
     grads=[lambda g, y: matmul(g, adjoint(y)), lambda g, x: matmul(adjoint(x), g)],
+    role="product",
     widen=True,
 )
 """Both operands have at least two axes; the leading ones broadcast."""

@@ -100,6 +100,10 @@ class _Captured(tape.Node):
         kept = (*capture.inputs, *capture.kept, *capture.drawn)
         self.saved: dict[Var, Any] | None = {var: autograd.save(values[var]) for var in kept}
 
+    @property
+    def name(self) -> str:
+        return self.capture.name
+
     def _restore(self, var: Var) -> Tensor:
         if self.saved is None:
             raise autograd.released_error(self.capture.name)

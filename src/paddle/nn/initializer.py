@@ -11,7 +11,7 @@ from oarlock.core.sizes import Shape
 from oarlock.core.state import using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, maps, views
-from paddle._operator import exported
+from paddle._operator import export
 from paddle.tensor.creation import to_tensor
 from paddle.tensor.random import randn, uniform
 
@@ -177,4 +177,4 @@ class KaimingUniform(_Kaiming):
     _is_uniform = True
 
 
-__all__ = exported(globals())
+export(globals())

@@ -115,7 +115,7 @@ class Executor:
                 writes.write(tensor, wrap(array), counted=False)
         taken = {id(array) for array in arrays}
         for index, array in enumerate(results[: len(fetched)]):
-            if id(array) in taken or not array.flags.writeable:
+            if id(array) in taken or not array.flags.carray:
                 results[index] = memory.copy(array)
             taken.add(id(array))
         if return_numpy:

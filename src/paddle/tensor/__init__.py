@@ -1,6 +1,6 @@
 """The functions on tensors. Most are Tensor methods too."""
 
-from paddle._operator import exported
+from paddle._operator import export
 from paddle.tensor import _methods
 from paddle.tensor.attribute import *
 from paddle.tensor.creation import *
@@ -16,4 +16,4 @@ from paddle.tensor.to_string import *
 
 _methods.install()
 
-__all__ = exported(globals())
+export(globals())

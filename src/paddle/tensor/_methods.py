@@ -299,7 +299,7 @@ class _Methods(Tensor):
 
     def backward(self, grad_tensor: Tensor | None = None, retain_graph: bool = False) -> None:
         """Add the gradient of this tensor's sum, weighted by `grad_tensor`, to the leaves."""
-        autograd.backward([self], [grad_tensor], retain_graph)
+        autograd.backward(self, grad_tensor, retain_graph)
 
     def gradient(self) -> np.ndarray | None:
         return None if self.grad is None else self.grad.numpy()

@@ -8,7 +8,7 @@ from typing import Any
 from oarlock.core import dtypes
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps, views
-from paddle._operator import exported, operator
+from paddle._operator import export, operator
 
 
 @operator(method=False)
@@ -67,4 +67,4 @@ def imag(x: Tensor, name: str | None = None) -> Tensor:
     return arithmetic.imag(x)
 
 
-__all__ = exported(globals())
+export(globals())

@@ -23,7 +23,7 @@ from paddle._arguments import (
     as_size,
     as_tensors,
 )
-from paddle._operator import exported, inplace, operator
+from paddle._operator import export, inplace, operator
 from paddle.device import as_place
 
 # In a list, NumPy's numbers of these types count as Python's.
@@ -371,4 +371,4 @@ def complex(
     return arithmetic.make_complex(real, imag)
 
 
-__all__ = exported(globals())
+export(globals())

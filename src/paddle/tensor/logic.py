@@ -9,7 +9,7 @@ from oarlock.core import dtypes, errors, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps
-from paddle._operator import exported, inplace, operator, synonym
+from paddle._operator import export, inplace, operator, synonym
 
 
 class _Binary(Protocol):
@@ -137,4 +137,4 @@ bitwise_and_, bitwise_or_, bitwise_xor_ = map(inplace, (bitwise_and, bitwise_or,
 logical_not_ = inplace(logical_not)
 bitwise_not_ = inplace(bitwise_not)
 
-__all__ = exported(globals())
+export(globals())

@@ -14,7 +14,7 @@ from oarlock.core.state import quiet, state
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps, random, writes
 from paddle._arguments import DTypeLike, ShapeLike, as_dtype, as_operand, as_shape
-from paddle._operator import exported, operator
+from paddle._operator import export, operator
 
 
 def seed(seed: int) -> random.Generator:
@@ -181,4 +181,4 @@ def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0, name: str | None = N
     return x
 
 
-__all__ = exported(globals())
+export(globals())

@@ -14,7 +14,7 @@ from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import elementary, maps, random, reductions, scans, sorting, views, writes
 from paddle._arguments import DTypeLike, IntLike, as_dtype, as_operand, as_size
-from paddle._operator import exported, operator
+from paddle._operator import export, operator
 
 
 class _ProbabilityError(IndexError, ValueError):
@@ -126,4 +126,4 @@ def randperm(
     return maps.cast(sorting.permutation(random.bits((4,)), size=size), wanted)
 
 
-__all__ = exported(globals())
+export(globals())

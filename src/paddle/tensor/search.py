@@ -18,7 +18,7 @@ from oarlock.primitives import (
     writes,
 )
 from paddle._arguments import DTypeLike, IntLike, as_axis, as_size
-from paddle._operator import exported, operator
+from paddle._operator import export, operator
 
 
 @operator
@@ -245,4 +245,4 @@ def histogram(
     return totals if totals.dtype is dtypes.int64 else maps.cast(totals, dtypes.float32)
 
 
-__all__ = exported(globals())
+export(globals())

@@ -10,7 +10,7 @@ from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, elementary, maps, reductions
 from paddle._arguments import AxesLike, DTypeLike, as_axes, as_dtype
-from paddle._operator import exported, operator
+from paddle._operator import export, operator
 
 _Axes = tuple[int, ...]
 
@@ -91,4 +91,4 @@ def std(
     return _spread(maps.floating(x), as_axes(axis, x.ndim), keepdim, int(unbiased), True)
 
 
-__all__ = exported(globals())
+export(globals())

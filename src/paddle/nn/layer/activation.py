@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from oarlock.core.tensor import Tensor
-from paddle._operator import exported
+from paddle._operator import export
 from paddle.nn import functional
 from paddle.nn.layer.layers import Layer
 
@@ -113,4 +113,4 @@ class LogSoftmax(_Activation):
 
 SiLU = Silu
 
-__all__ = exported(globals())
+export(globals())

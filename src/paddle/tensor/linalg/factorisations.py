@@ -10,7 +10,7 @@ from oarlock.core import dtypes, sizes
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import factorisations, maps, products, views
 from paddle._arguments import as_operand
-from paddle._operator import exported, operator
+from paddle._operator import export, operator
 
 
 def _wide(x: Tensor) -> Tensor:
@@ -95,4 +95,4 @@ def pinv(
     return _rounded(factorisations.pinv(_wide(x), limit, hermitian=bool(hermitian))[0], x)
 
 
-__all__ = exported(globals())
+export(globals())

@@ -10,11 +10,18 @@ from typing import Any
 from oarlock.core import dtypes, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import arithmetic, creation, factorisations, maps, reductions, views
+from oarlock.primitives import (
+    arithmetic,
+    creation,
+    elementary,
+    factorisations,
+    maps,
+    reductions,
+    views,
+)
 from oarlock.primitives.arithmetic import where
-from oarlock.primitives.elementary import sqrt
 from paddle._arguments import AxesLike, DTypeLike, as_axes, as_axis, as_dtype, as_ints
-from paddle._operator import exported, inplace, operator
+from paddle._operator import export, inplace, operator
 
 _Axes = tuple[int, ...]
 
@@ -43,7 +50,7 @@ def _p_norm(x: Tensor, p: float, axes: _Axes) -> Tensor:
     if p == 2:
         squares = arithmetic.real(x * maps.conj(x)) if x.dtype.is_complex else x * x
         total = reductions.reduce_sum(squares, axes, True)
-        return where(total == 0, 0, sqrt(where(total == 0, 1, total)))
+        return where(total == 0, 0, elementary.sqrt(where(total == 0, 1, total)))
     size = arithmetic.absolute(x)
     if p in (0, 1):
         return reductions.reduce_sum(size if p else where(size == 0, size, 1), axes, True)
@@ -176,4 +183,4 @@ def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
 
 renorm_ = inplace(renorm)
 
-__all__ = exported(globals())
+export(globals())

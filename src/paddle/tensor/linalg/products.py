@@ -10,7 +10,7 @@ from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps, products, reductions, views
 from paddle._arguments import as_ints
-from paddle._operator import exported, inplace, operator
+from paddle._operator import export, inplace, operator
 from paddle.tensor.manipulation.shapes import diagonal
 
 
@@ -170,4 +170,4 @@ def cross(x: Tensor, y: Tensor, axis: int | None = 9, name: str | None = None) -
     return _cross(*maps.promote(x, y), axis)
 
 
-__all__ = exported(globals())
+export(globals())

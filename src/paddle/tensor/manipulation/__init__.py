@@ -1,9 +1,9 @@
 """Rearranging, joining, gathering and scattering."""
 
-from paddle._operator import exported
+from paddle._operator import export
 from paddle.tensor.manipulation.gather import *
 from paddle.tensor.manipulation.joining import *
 from paddle.tensor.manipulation.scatter import *
 from paddle.tensor.manipulation.shapes import *
 
-__all__ = exported(globals())
+export(globals())

@@ -20,7 +20,7 @@ from paddle._arguments import (
     as_size,
     as_tensors,
 )
-from paddle._operator import exported, operator
+from paddle._operator import export, operator
 
 
 def _existing_axis(x: Tensor, axis: IntLike) -> int:
@@ -190,4 +190,4 @@ def roll(
     return views.reshape(result, x._shape)
 
 
-__all__ = exported(globals())
+export(globals())

@@ -9,7 +9,7 @@ from oarlock.core import dtypes, errors
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, indexing, maps, scans, sorting, views
 from paddle._arguments import ShapeLike, as_axis, as_operand, as_shape
-from paddle._operator import exported, inplace, operator
+from paddle._operator import export, inplace, operator
 from paddle.tensor.manipulation.gather import (
     check_covers,
     index_vector,
@@ -148,4 +148,4 @@ def masked_fill(
 
 masked_fill_ = inplace(masked_fill)
 
-__all__ = exported(globals())
+export(globals())

@@ -10,7 +10,7 @@ from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps, views
 from paddle._arguments import AxesLike, DTypeLike, ShapeLike, as_axis, as_ints, as_shape
-from paddle._operator import exported, inplace, operator, synonym
+from paddle._operator import export, inplace, operator, synonym
 
 
 @operator
@@ -226,4 +226,4 @@ unsqueeze_ = inplace(unsqueeze, view=True)
 transpose_ = inplace(transpose, view=True)
 t_ = inplace(t, view=True)
 
-__all__ = exported(globals())
+export(globals())

@@ -1,9 +1,9 @@
 """Arithmetic, elementary functions and reductions."""
 
-from paddle._operator import exported
+from paddle._operator import export
 from paddle.tensor.math.binary import *
 from paddle.tensor.math.reduction import *
 from paddle.tensor.math.scan import *
 from paddle.tensor.math.unary import *
 
-__all__ = exported(globals())
+export(globals())

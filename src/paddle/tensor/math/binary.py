@@ -11,7 +11,7 @@ from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, elementary, maps
 from paddle._arguments import as_tensors
-from paddle._operator import exported, inplace, operator, synonym
+from paddle._operator import export, inplace, operator, synonym
 
 
 def _times(y: Tensor, alpha: Any) -> Tensor:
@@ -136,4 +136,4 @@ pow_ = inplace(pow)
 mod, mod_ = synonym("mod", remainder), synonym("mod_", remainder_)
 floor_mod, floor_mod_ = synonym("floor_mod", remainder), synonym("floor_mod_", remainder_)
 
-__all__ = exported(globals())
+export(globals())

@@ -9,7 +9,7 @@ from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, elementary, maps, reductions, views
 from paddle._arguments import AxesLike, DTypeLike, as_axes, as_dtype
-from paddle._operator import exported, operator
+from paddle._operator import export, operator
 
 
 @fused
@@ -107,4 +107,4 @@ def logsumexp(
     return _logsumexp(maps.floating(x), as_axes(axis, x.ndim), keepdim)
 
 
-__all__ = exported(globals())
+export(globals())

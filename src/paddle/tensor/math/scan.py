@@ -10,7 +10,7 @@ from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps, reductions, scans, views, writes
 from paddle._arguments import AxesLike, DTypeLike, IntLike, as_axes, as_axis, as_dtype
-from paddle._operator import exported, operator
+from paddle._operator import export, operator
 
 
 def _result_dtype(x: Tensor, dtype: DTypeLike, widened_kinds: str = "b") -> DType:
@@ -94,4 +94,4 @@ def prod(
     return views.reshape(maps.cast(scans.product(rows), wanted), shape)
 
 
-__all__ = exported(globals())
+export(globals())

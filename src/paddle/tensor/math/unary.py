@@ -12,7 +12,7 @@ from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, elementary, maps, views, writes
 from paddle._arguments import as_operand
-from paddle._operator import exported, inplace, operator
+from paddle._operator import export, inplace, operator
 
 
 class _Unary(Protocol):
@@ -209,4 +209,4 @@ round_ = inplace(round)
 scale_ = inplace(scale)
 clip_ = inplace(clip)
 
-__all__ = exported(globals())
+export(globals())
