@@ -50,7 +50,8 @@ def measure(
     without: Collection[str] = (),
 ) -> Results:
     """Oarlock's first process starts on an empty kernel cache, and a second on what it left."""
-    results = Results()
+    needs_peak = any(workload.flops for workload in workloads)
+    results = Results(peak_flops=fma_peak(launcher.threads) if needs_peak else 0.0)
     with ExitStack() as stack:
         started: dict[str, Ask] = {}
         for workload in tqdm(workloads, desc="workloads", leave=False, disable=None):
@@ -62,8 +63,8 @@ def measure(
             workers = {library: started[library] for library in libraries}
             results.first_call[workload.name] = start(workers, workload, scratch)
             results.steady[workload.name] = take_turns(workers, workload.group, rounds)
-    if any(workload.flops for workload in workloads):
-        results.peak_flops = fma_peak(launcher.threads)
+    if needs_peak:  # again, since a noisy moment can only lower it
+        results.peak_flops = max(results.peak_flops, fma_peak(launcher.threads))
     if again := [workload.name for workload in workloads if workload.group.first_calls]:
         with launcher.worker(OARLOCK) as ask:
             for name in again:
