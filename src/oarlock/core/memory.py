@@ -1,31 +1,138 @@
-"""The buffer pool. Fresh pages cost about as much as the arithmetic, so blocks are reused.
+"""The buffer pool. Fresh pages cost about as much as the arithmetic, so memory is reused.
 
-The pool takes no lock: it is entered from finalizers, and each step on its tables is atomic.
+It is a best-fit heap over large regions, whose free spans merge, so that tensors of ever-changing
+sizes share the same pages.
 """
 
 from __future__ import annotations
 
-import itertools
+import bisect
 import math
 import mmap
+import sys
+import threading
 import weakref
-from collections import defaultdict
-from contextlib import suppress
+from collections import deque
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
 from oarlock.core import system
 
 _SMALLEST = 1 << 16  # malloc serves smaller arrays well
-_CAP = 1 << 29  # idle bytes kept, at most
+_REGION = 1 << 27
+_CAP = 1 << 29  # with more idle bytes, empty regions go back to the system
+_STAGGER = 576  # arrays that start at the same offset into a page fight for the same cache sets
+_SHIFT = 48  # a position is a region's number, shifted by this, plus an offset into it
 
-# Arrays start at different offsets into a page, or their streams fight for the same cache sets.
-_OFFSETS = itertools.cycle(range(0, 4096, 576))
 
-_idle: dict[int, mmap.mmap] = {}  # by id, the longest idle first
-_idle_by_size: defaultdict[int, dict[int, None]] = defaultdict(dict)
-_lent: dict[int, tuple[weakref.ref, mmap.mmap]] = {}
-_idle_bytes = 0
+class _Heap:
+    """Nobody waits for its lock, since finalizers come here too, at any point in any thread."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._forget()
+
+    def _forget(self) -> None:
+        """Start with no regions. Arrays keep the old ones alive for as long as they need them."""
+        self._regions: dict[int, mmap.mmap] = {}
+        self._by_size: list[tuple[int, int]] = []  # the free spans, as (size, start)
+        self._ends: dict[int, int] = {}  # of the free spans, by start
+        self._starts: dict[int, int] = {}  # by end
+        self._lent: dict[int, tuple[weakref.ref, int, int]] = {}
+        self._returned: deque[weakref.ref] = deque()
+        self.idle_bytes = 0
+
+    def _add(self, start: int, end: int) -> None:
+        bisect.insort(self._by_size, (end - start, start))
+        self._ends[start], self._starts[end] = end, start
+        self.idle_bytes += end - start
+
+    def _remove(self, start: int) -> int:
+        end = self._ends.pop(start)
+        del (
+            self._starts[end],
+            self._by_size[bisect.bisect_left(self._by_size, (end - start, start))],
+        )
+        self.idle_bytes -= end - start
+        return end
+
+    def _trim(self, limit: int) -> None:
+        for number, region in list(self._regions.items()):
+            start = number << _SHIFT
+            if self.idle_bytes > limit and self._ends.get(start) == start + len(region):
+                self._remove(start)
+                del self._regions[number]
+
+    def _grow(self, size: int) -> None:
+        self._trim(0)  # what is empty was too small
+        try:
+            region = system.map_pages(max(size, _REGION))
+        except OSError:
+            try:
+                region = system.map_pages(size)
+            except OSError as error:
+                raise MemoryError(
+                    f"cannot allocate {size / 2**30:,.2f} GiB: {error.strerror}"
+                ) from None
+        number = max(self._regions, default=0) + 1
+        self._regions[number] = region
+        self._add(number << _SHIFT, (number << _SHIFT) + len(region))
+
+    def lend(self, shape: tuple[int, ...], dtype: np.dtype, size: int) -> np.ndarray:
+        if not self._lock.acquire(False):
+            return np.empty(shape, dtype)
+        try:
+            self._collect()
+            size = (size + 63 & -64) + _STAGGER
+            if not self._by_size or self._by_size[-1][0] < size:
+                self._grow(size)
+            start = self._by_size[bisect.bisect_left(self._by_size, (size,))][1]
+            if (end := self._remove(start)) > start + size:
+                self._add(start + size, end)
+            array = np.ndarray(shape, dtype, self._regions[start >> _SHIFT], start % (1 << _SHIFT))
+            watcher = weakref.ref(array, self._give_back)
+            self._lent[id(watcher)] = watcher, start, start + size
+            return array
+        except BaseException:  # Ctrl-C may have left the tables half changed
+            self._forget()
+            raise
+        finally:
+            self._lock.release()
+
+    def _give_back(self, watcher: weakref.ref) -> None:
+        self._returned.append(watcher)
+        if self._lock.acquire(False):
+            try:
+                self._collect()
+            except BaseException:
+                self._forget()
+                raise
+            finally:
+                self._lock.release()
+
+    def _collect(self) -> None:
+        while self._returned:
+            _, start, end = self._lent.pop(id(self._returned.popleft()))
+            if start in self._starts:
+                start = self._starts[start]
+                self._remove(start)
+            self._add(start, self._remove(end) if end in self._ends else end)
+            if self.idle_bytes > _CAP:
+                self._trim(_CAP)
+
+
+_heap = _Heap()
+
+
+def _start_anew() -> None:
+    """Another thread may have been in the middle of a change when the process forked."""
+    global _heap
+    _heap = _Heap()
+
+
+system.after_fork(_start_anew)
 
 
 def check_allocation(shape: tuple[int, ...], dtype: np.dtype) -> int:
@@ -41,15 +148,10 @@ def check_allocation(shape: tuple[int, ...], dtype: np.dtype) -> int:
 
 def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """An uninitialised array, whose memory returns to the pool when its last view dies."""
-    if math.prod(shape) * dtype.itemsize < _SMALLEST:
+    size = math.prod(shape) * dtype.itemsize
+    if size < _SMALLEST:
         return np.empty(shape, dtype)
-    size = check_allocation(shape, dtype)
-    step = 1 << (size.bit_length() - 4)  # eight sizes to each doubling
-    block = _take(-(-size // step) * step + 4096)
-    array = np.ndarray(shape, dtype, block, next(_OFFSETS))
-    watcher = weakref.ref(array, _give_back)
-    _lent[id(watcher)] = watcher, block
-    return array
+    return _heap.lend(shape, dtype, size if size < _REGION else check_allocation(shape, dtype))
 
 
 def copy(array: np.ndarray) -> np.ndarray:
@@ -60,46 +162,19 @@ def copy(array: np.ndarray) -> np.ndarray:
 
 
 def idle_bytes() -> int:
-    return _idle_bytes
+    return _heap.idle_bytes
 
 
-def _remove(key: int) -> mmap.mmap:
-    global _idle_bytes
-    block = _idle.pop(key)
-    size = len(block)
-    _idle_bytes -= size
-    _idle_by_size[size].pop(key, None)
-    return block
+def _references(holder: Any) -> tuple[int, int]:
+    array = holder._data
+    return sys.getrefcount(array), sys.getrefcount(array.base)
 
 
-def _take(size: int) -> mmap.mmap:
-    try:
-        return _remove(_idle_by_size[size].popitem()[0])
-    except KeyError:
-        pass
-    with suppress(OSError):
-        return system.map_pages(size)
-    _trim(0)
-    try:
-        return system.map_pages(size)
-    except OSError as error:
-        raise MemoryError(f"cannot allocate {size / 2**30:,.2f} GiB: {error.strerror}") from None
+_SOLE = _references(SimpleNamespace(_data=np.empty(1)[:]))
 
 
-def _give_back(watcher: weakref.ref) -> None:
-    global _idle_bytes
-    block = _lent.pop(id(watcher))[1]
-    size = len(block)
-    _idle_bytes += size
-    _idle[id(block)] = block
-    _idle_by_size[size][id(block)] = None
-    if _idle_bytes > _CAP:
-        _trim(_CAP)
-
-
-def _trim(limit: int) -> None:
-    for key in list(_idle):
-        if _idle_bytes <= limit:
-            return
-        with suppress(KeyError):
-            _remove(key)
+def is_sole_user(tensor: Any) -> bool:
+    """Whether nothing but `tensor` can see the memory of its array, and it may be written to."""
+    own, base = _references(tensor)
+    shared = own > _SOLE[0] or (type(tensor._data.base) is np.ndarray and base > _SOLE[1])
+    return not shared and tensor._data.flags.writeable

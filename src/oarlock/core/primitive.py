@@ -61,6 +61,7 @@ class Primitive:
     ) -> None:
         self.name, self.kernel, self.infer = name, kernel, infer
         self.role, self.widen, self.impure = role, widen, impure
+        self._compiles = role not in (None, "view", "fill")
         self.grads, self.vjp = grads, vjp
         self.differentiable = bool(vjp or any(grads))
         self.reads = [(*_reads(vjp), *range(arity))] if vjp else list(map(_reads, grads))
@@ -100,15 +101,16 @@ class Primitive:
             if type(array) is not np.ndarray:
                 raise array.misuse()
             size = max(size, array.size)
-        types = self.infer(*arrays, **params)
-        for shape, dtype in types if type(types) is list else (types,):
-            if None not in shape and (count := math.prod(shape)) >= settings.compile_graph:
-                memory.check_allocation(shape, dtype)
-                size = max(size, count)
         large = settings.compile_graph if self.role == "product" else settings.compile_primitive
-        if size >= large and self.role not in (None, "view", "fill"):
-            return compiler.run_primitive(self, arrays, params)
-        return self.run(arrays, params, types)
+        if size < large or not self._compiles:
+            types = self.infer(*arrays, **params)
+            for shape, dtype in types if type(types) is list else (types,):
+                if None not in shape and (count := math.prod(shape)) >= large:
+                    memory.check_allocation(shape, dtype)
+                    size = count
+            if size < large or not self._compiles:
+                return self.run(arrays, params, types)
+        return compiler.run_primitive(self, arrays, params)
 
     def run(self, arrays: Sequence[Any], params: dict[str, Any], types: Any) -> Any:
         """The result from NumPy, given what `infer` said of it."""

@@ -59,6 +59,15 @@ class Port(Node):
         return ({self.index: g},)
 
 
+class Alias(Node):
+    """The same tensor under a node of its own, at which a derivative is a partial one."""
+
+    __slots__ = ()
+
+    def backward(self, g: Any, edges: Sequence[Node | None]) -> Sequence[Any]:
+        return (g,)
+
+
 class Several:
     """Stands for the data of a node with several results."""
 

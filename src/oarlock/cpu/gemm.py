@@ -20,6 +20,8 @@ from oarlock.kernels.products import Axis, Product, extent
 _ROWS = 6  # of a register tile
 _CHUNK = 16 * _ROWS  # rows whose offsets are worked out, or that are packed, at once
 _MOST_DEPTH = 384
+_UNROLL = 4
+_COLUMNS_TO_PACK_A = 96  # with fewer in a block, the copy costs more than it saves
 _AHEAD = 8  # rows of B that are fetched before they are packed
 _PANELS_BYTES = 1 << 18
 _WORK_PER_ITEM = 1 << 18  # multiplications: a few microseconds
@@ -108,7 +110,9 @@ def arrange(
         part_stride=product.part_stride,
         column_stride=product.columns[2],
         depth_runs=depth_in_b == 1 and length >= 4,
-        packs_a=lists[1][-1][1] == 1 and abs(depth_in_a) >= 32 and columns // across >= 48,
+        packs_a=lists[1][-1][1] == 1
+        and abs(depth_in_a) >= 32
+        and columns // across >= _COLUMNS_TO_PACK_A,
         epilogue=epilogue,
         epilogue_arguments=len(_Header._fields) + len(tail),
         batch_axes=starts[0],
@@ -254,7 +258,7 @@ class _Generator:
             [Variable(builder.constant(element, 0, lanes)) for _ in rows] for _ in range(vectors)
         ]
 
-        with builder.loop(0, depth) as level:
+        def step(level: Value) -> None:
             offset = self._word(table, level)
             source = panel.at(element, level * self.width)
             b = [source.at(element, v * lanes).load(element, lanes) for v in range(vectors)]
@@ -262,6 +266,13 @@ class _Generator:
                 a = row.at(element, offset).load(element).splat(lanes)
                 for part, totals in zip(b, sums):
                     totals[number].set(a.mul_add(part, totals[number].get()))
+
+        whole = depth & -_UNROLL
+        with builder.loop(0, whole, _UNROLL) as level:
+            for number in range(_UNROLL):
+                step(level + number)
+        with builder.loop(whole, depth) as level:
+            step(level)
         return [[total.get() for total in totals] for totals in sums]
 
     def _write(

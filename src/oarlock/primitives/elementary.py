@@ -49,7 +49,15 @@ acos = Unary("acos", np.arccos, lambda g, x: -g / sqrt((1 - x) * (1 + x)))
 atan = Unary("atan", np.arctan, lambda g, x: g / (1 + x * x))
 sinh = Unary("sinh", np.sinh, lambda g, x: g * cosh(x))
 cosh: Unary = Unary("cosh", np.cosh, lambda g, x: g * sinh(x))
-tanh = Unary("tanh", np.tanh, lambda g, out: g * (1 - out * out), scalar="tanh")
+tanh = Unary("tanh", np.tanh, lambda g, out: _tanh_slope(g, out), scalar="tanh")
+# One primitive, since networks that solve differential equations differentiate it again and again.
+_tanh_slope: Binary = Binary(
+    "tanh_slope",
+    lambda g, out: g * (1 - out * out),
+    lambda g, y: _tanh_slope(g, y),
+    lambda g, x, y: g * x * y * -2,
+    scalar=lambda g, out: g.call("mul", out.call("mul", out).call("neg").call("add", 1)),
+)
 asinh = Unary("asinh", np.arcsinh, lambda g, x: g / sqrt(x * x + 1))
 acosh = Unary("acosh", np.arccosh, lambda g, x: g / (sqrt(x - 1) * sqrt(x + 1)))
 atanh = Unary("atanh", np.arctanh, lambda g, x: g / ((1 - x) * (1 + x)))

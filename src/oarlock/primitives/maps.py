@@ -70,7 +70,7 @@ class Map(Primitive):
                 return wrap(np.asarray(quiet().run(rule, data, *map(_DATA, arguments))))
         elif data.dtype.kind == "c" and self.holomorphic:
             return conj(rule(conj(g), *arguments))
-        elif data.size >= settings.compile_primitive and state.graph is None:
+        elif data.size >= settings.compile_primitive and not state.grad and state.graph is None:
             return compiler.run_function(rule, (g, *arguments))
         return rule(g, *arguments)
 

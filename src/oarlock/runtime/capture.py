@@ -14,8 +14,8 @@ from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.graph import ir, passes
 from oarlock.graph.ir import Graph, Var
-from oarlock.primitives import maps
 from oarlock.runtime.executable import Executable
+from oarlock.runtime.plan import Spare
 
 
 class Capture:
@@ -48,6 +48,7 @@ class Capture:
             self._sources = [node if used else None for node, used in zip(self._sources, reached)]
         results = list(dict.fromkeys([*self.outputs, *self.kept, *self.drawn]))
         self._results = [var for var in results if var.node]
+        self._plain = self._results == self.outputs and not any(self._ends)
         self._forward = Executable(ir.prune(traced, self._results), self.inputs, self._results)
 
     def _trace_backward(
@@ -68,11 +69,14 @@ class Capture:
         executable = Executable(nodes, [*(seed._data for _, seed in seeds), *kept], results)
         return executable, kept, [g is not None for g in found]
 
-    def __call__(self, tensors: Sequence[Tensor]) -> list[Tensor]:
+    def __call__(self, tensors: Sequence[Tensor], spare: Spare = None) -> list[Tensor]:
         """The outputs, each in memory of its own."""
         arrays: list[np.ndarray] = [tensor._data for tensor in tensors]
         bound: dict[Any, int] = {}
-        results = dict(zip(self._results, map(wrap, self._forward(arrays, bound))))
+        computed = list(map(wrap, self._forward(arrays, bound, spare)))
+        if self._plain:
+            return computed
+        results = dict(zip(self._results, computed))
         values = dict(zip(self.inputs, tensors)) | results
         outputs = []
         for var in self.outputs:
@@ -122,11 +126,9 @@ class _Captured(tape.Node):
         capture = self.capture
         values = {var: self._restore(var) for var in (*capture.inputs, *capture.drawn)}
         targets = []
-        for var, edge in zip(
-            capture.inputs, edges
-        ):  # nodes of their own make the derivatives partial
+        for var, edge in zip(capture.inputs, edges):
             if edge:
-                values[var] = maps.copy(values[var])
+                values[var]._node = tape.Alias(values[var]._data, (edge,))
             targets.append(edge and values[var]._node)
         for node in capture.nodes:
             if not node.primitive.impure and node.primitive is not ir.read_size:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes
+from oarlock.core import dtypes, memory
 from oarlock.core.primitive import Primitive
 from oarlock.core.state import state
 from oarlock.core.tensor import Tensor
@@ -18,6 +19,8 @@ from oarlock.runtime import capture
 from oarlock.runtime.plan import Plan
 
 _SIGNATURES_KEPT = 2048
+_TYPE = operator.attrgetter("shape", "dtype")
+_FACTS = operator.attrgetter("shape", "strides", "dtype")
 
 
 @functools.lru_cache(_SIGNATURES_KEPT)
@@ -33,14 +36,8 @@ def _primitive_plan(
 def run_primitive(
     primitive: Primitive, arrays: Sequence[np.ndarray], params: dict[str, Any]
 ) -> Any:
-    operands = tuple([(array.shape, array.strides, array.dtype) for array in arrays])
+    operands = tuple(map(_FACTS, arrays))
     return _primitive_plan(primitive, operands, tuple(params.items())).run(arrays)[0]
-
-
-class _Operand(NamedTuple):
-    shape: tuple[int, ...]
-    dtype: np.dtype
-    carries_gradient: bool
 
 
 def exact_key(value: Any) -> Any:
@@ -52,26 +49,30 @@ def exact_key(value: Any) -> Any:
 def _traced(function: Callable[..., Any], signature: tuple[Any, ...], *_: Any) -> Any:
     graph = Graph()
     arguments = [
-        capture.stand_in(graph, *entry) if type(entry) is _Operand else entry[1]
+        capture.stand_in(graph, *entry[1:]) if entry[0] is Tensor else entry[1]
         for entry in signature
     ]
     return capture.trace(function, graph, arguments)
 
 
-def run_function(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+def run_function(
+    function: Callable[..., Any], arguments: Sequence[Any], spent: Sequence[int] = ()
+) -> Any:
     """Call a pure function of tensors and hashable values through its compiled graph."""
     signature, tensors, recording = [], [], state.grad
     for argument in arguments:
         if isinstance(argument, Tensor):
-            data = argument._data
-            if type(data) is not np.ndarray:
-                raise data.misuse()
+            if type(argument._data) is not np.ndarray:
+                raise argument._data.misuse()
             tensors.append(argument)
-            signature.append(
-                _Operand(data.shape, data.dtype, recording and argument._node is not None)
-            )
+            carries_gradient = recording and argument._node is not None
+            signature.append((Tensor, *_TYPE(argument._data), carries_gradient))
         else:
             signature.append(exact_key(argument))
     captured, several = _traced(function, tuple(signature), dtypes.default())
-    results = captured(tensors)
+    spare = {}
+    for var, index in zip(captured.outputs, () if recording else spent):
+        if arguments[index] is not None and memory.is_sole_user(arguments[index]):
+            spare[var] = id(arguments[index]._data)
+    results = captured(tensors, spare)
     return tuple(results) if several else results[0]

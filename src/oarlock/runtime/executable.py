@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +12,10 @@ import numpy as np
 from oarlock.core import sizes
 from oarlock.graph import ir
 from oarlock.graph.ir import Node, Var
-from oarlock.runtime.plan import Plan
+from oarlock.runtime.plan import Plan, Spare
 
 _PLANS_KEPT = 64
+_LAYOUT = operator.attrgetter("shape", "strides")
 
 
 def bind_sizes(shape: sizes.Shape, actual: tuple[int, ...], bound: dict[Any, int]) -> None:
@@ -37,15 +39,14 @@ class _Stage:
         self.symbols = list(used - (ir.symbols_set_by(self.reveals) if self.reveals else set()))
         self._plan = functools.lru_cache(_PLANS_KEPT)(self._make_plan)
 
-    def _make_plan(self, layouts: tuple[Any, ...], values: tuple[int, ...], *_: Any) -> Plan:
+    def _make_plan(self, layouts: tuple[Any, ...], values: tuple[int, ...]) -> Plan:
         bound = dict(zip(self.symbols, values))
         return Plan(self.nodes, dict(zip(self.inputs, layouts)), self.outputs, bound)
 
-    def run(self, values: dict[Var, np.ndarray], bound: dict[Any, int]) -> None:
-        arrays = [values[var] for var in self.inputs]
-        layouts = tuple([(array.shape, array.strides) for array in arrays])
-        plan = self._plan(layouts, tuple([bound[symbol] for symbol in self.symbols]))
-        values.update(zip(self.outputs, plan.run(arrays)))
+    def run(self, values: dict[Var, np.ndarray], bound: dict[Any, int], spare: Spare) -> None:
+        arrays = list(map(values.__getitem__, self.inputs))
+        plan = self._plan(tuple(map(_LAYOUT, arrays)), tuple(map(bound.__getitem__, self.symbols)))
+        values.update(zip(self.outputs, plan.run(arrays, spare)))
         if node := self.reveals:
             for var in node.outputs:
                 bind_sizes(var.shape, values[var].shape, bound)
@@ -74,11 +75,13 @@ class Executable:
                 self._stages.insert(0, _Stage(part, needed))
                 needed |= dict.fromkeys(self._stages[0].inputs)
 
-    def __call__(self, arrays: Sequence[np.ndarray], bound: dict[Any, int]) -> list[np.ndarray]:
+    def __call__(
+        self, arrays: Sequence[np.ndarray], bound: dict[Any, int], spare: Spare = None
+    ) -> list[np.ndarray]:
         """Each computed result has memory of its own. The sizes that it learns go into `bound`."""
         for index in self._symbolic:
             bind_sizes(self.inputs[index].shape, arrays[index].shape, bound)
         values = dict(zip(self.inputs, arrays))
         for stage in self._stages:
-            stage.run(values, bound)
-        return [values[var] for var in self.outputs]
+            stage.run(values, bound, spare if len(self._stages) == 1 else None)
+        return list(map(values.__getitem__, self.outputs))

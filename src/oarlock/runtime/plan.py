@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import errors, memory, sizes
+from oarlock.core import errors, memory, sizes, strides
 from oarlock.core.state import settings
 from oarlock.graph import ir, text
 from oarlock.graph.ir import Node, Var
@@ -22,6 +22,8 @@ from oarlock.runtime.steps import Fault, HostStep, NativeStep, make_job, strided
 
 Layout = tuple[tuple[int, ...], tuple[int, ...]]
 """An array's shape, and its strides in bytes."""
+Spare = Mapping[Var, int] | None
+"""For some outputs, the id of an input array that the output may be written over."""
 
 
 class Plan:
@@ -53,11 +55,19 @@ class Plan:
         results = [lowered.output(var, contiguous) for var in outputs]
         buffers = [value.buffer for value in results]
         self._inputs = list(given)
-        self._outputs = [(value.buffer, view_for(value)) for value in results]
-        self._steps = _make_steps(grouping.schedule(lowered.steps.items, buffers), given, buffers)
+        self._results, self._views = buffers, list(map(view_for, results))
+        scheduled = grouping.schedule(lowered.steps.items, buffers)
+        self._steps = _make_steps(scheduled, given, buffers)
+        pairs = _overwritable(scheduled, list(loads.values()), results)
+        self._overwritable = [(outputs[index], index, number) for index, number in pairs]
 
-    def run(self, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
-        arrays = dict(zip(self._inputs, inputs))
+    def run(self, inputs: Sequence[np.ndarray], spare: Spare = None) -> list[np.ndarray]:
+        arrays, views = dict(zip(self._inputs, inputs)), self._views
+        if spare:
+            views = list(views)
+            for var, index, number in self._overwritable:
+                if spare.get(var) == id(inputs[number]):
+                    arrays[self._results[index]], views[index] = inputs[number], None
         try:
             for step, dead in self._steps:
                 step.run(arrays)
@@ -66,7 +76,8 @@ class Plan:
         except Fault:
             pass
         else:
-            return [strided(arrays[buffer], view) for buffer, view in self._outputs]
+            results = list(map(arrays.__getitem__, self._results))
+            return list(map(strided, results, views)) if any(views) else results
         return Plan(*self._arguments, fuse=False).run(inputs)
 
 
@@ -92,10 +103,32 @@ def _infer(
     return typed, shapes
 
 
-def _input_value(var: Var, shape: tuple[int, ...], strides: tuple[int, ...]) -> Value:
+def _input_value(var: Var, shape: tuple[int, ...], spacing: tuple[int, ...]) -> Value:
     buffer = Buffer(shape, var.dtype)
-    steps = [0 if size == 1 else step // var.dtype.itemsize for size, step in zip(shape, strides)]
+    steps = [0 if size == 1 else step // var.dtype.itemsize for size, step in zip(shape, spacing)]
     return load(buffer, Access(buffer, 0, tuple(steps)))
+
+
+def _overwritable(
+    scheduled: Sequence[Any], inputs: list[Value], results: list[Value]
+) -> list[tuple[int, int]]:
+    """Each result with each input whose place it could take. That needs a plan of one map, which
+    cannot fail, and reads each element just where it writes."""
+    group = scheduled[0] if len(scheduled) == 1 else None
+    if not isinstance(group, grouping.Group) or group.reduced or group.product:
+        return []
+    parts = [expr for store in group.stores for expr in store.value.walk()]
+    if any(expr.op in ("gather", "require", "floordiv", "mod") for expr in parts):
+        return []
+    in_order = (0, strides.contiguous(group.shape))
+    astray = {expr.access.buffer for expr in parts if expr.access and expr.access[1:] != in_order}
+    astray |= {target.buffer for target in group.targets if target[1:] != in_order}
+
+    def layout(value: Value) -> Any:
+        return value.buffer not in astray and (value.shape, value.access[1:], value.expr.dtype)
+
+    pairs = itertools.product(enumerate(map(layout, results)), enumerate(map(layout, inputs)))
+    return [(index, number) for (index, ours), (number, theirs) in pairs if ours and ours == theirs]
 
 
 def _make_steps(

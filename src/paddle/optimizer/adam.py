@@ -9,7 +9,7 @@ from typing import Any
 
 from oarlock.core import dtypes
 from oarlock.core.dtypes import DType
-from oarlock.core.fusion import fused
+from oarlock.core.fusion import fused_in_place
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, elementary, maps
 from paddle.optimizer.optimizer import Decay, Group, Optimizer, Slots, decayed
@@ -17,7 +17,7 @@ from paddle.optimizer.optimizer import Decay, Group, Optimizer, Slots, decayed
 _MOMENTS = ("moment1", "moment2", "moment2_max")
 
 
-@fused
+@fused_in_place(0, 2, 3, 4)
 def _adam(
     value: Tensor,
     gradient: Tensor,

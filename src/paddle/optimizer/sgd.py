@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from oarlock.core import dtypes
-from oarlock.core.fusion import fused
+from oarlock.core.fusion import fused_in_place
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, maps
 from paddle.optimizer.optimizer import Decay, Group, Optimizer, Slots, decayed
 
 
-@fused
+@fused_in_place(0)
 def _sgd(value: Tensor, gradient: Tensor, rate: Tensor, decay: Decay) -> Tensor:
     wide = maps.widened(value)
     return maps.cast(wide - rate * decayed(wide, gradient, decay), value.dtype)

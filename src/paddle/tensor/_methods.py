@@ -15,7 +15,7 @@ from oarlock.core.errors import CaptureError
 from oarlock.core.state import quiet, state, using
 from oarlock.core.tape import Leaf
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import creation, maps, operators, views, writes
+from oarlock.primitives import creation, maps, operators, products, views, writes
 from paddle import autograd
 from paddle._arguments import DTypeLike, as_operand
 from paddle.device import CPUPlace, Place, as_place
@@ -335,6 +335,10 @@ class _Methods(Tensor):
 
 
 def _matmul(x: Tensor, y: Tensor) -> Tensor:
+    if not isinstance(x, Tensor) or not isinstance(y, Tensor):
+        raise TypeError("matmul: cannot take a number as an operand")
+    if x._data.ndim == y._data.ndim == 2 and x._data.dtype is y._data.dtype and state.graph is None:
+        return products.matmul.dispatch((x, y), {})  # nothing is left for the operator to do
     return x.matmul(y)
 
 
