@@ -34,14 +34,22 @@ class Emitter:
         self.program, self.facts, self.builder = program, Analysis(program), Builder()
         self.last = len(program.reduced) - 1
         self.lanes = host.vector_bytes() // 4
-        light = sum(cost_of(instruction.op) for instruction in program.code) < 8 * EXPENSIVE
-        narrow = all(dtype.itemsize <= 4 for dtype in self.facts.dtypes)
-        self.main_lanes = self.lanes * (2 if light and narrow else 1)
+        self.main_lanes = self.lanes * self._vectors_per_step()
         self.indices: dict[int, Value] = {}
         self.stacked: dict[int, Value] = {}  # values kept for a row or tile, by instruction
         self.fault = Variable(self.builder.constant("i1", 0))
         self._read_arguments()
         self.first, self.stop = self.builder.constant("i64", 0), self.extents[-1]
+
+    def _vectors_per_step(self) -> int:
+        """Several at once hide the latency of polynomials and running sums, but leave more of a
+        short axis to the masked tail."""
+        program = self.program
+        cost = sum(cost_of(instruction.op) for instruction in program.code)
+        if cost >= 8 * EXPENSIVE or any(dtype.itemsize > 4 for dtype in self.facts.dtypes):
+            return 1
+        costly = any(cost_of(instruction.op) >= EXPENSIVE for instruction in program.code)
+        return 4 if program.reduced[-1] or (costly and not any(program.reduced)) else 2
 
     def _read_arguments(self) -> None:
         arguments, buffers = (

@@ -164,6 +164,8 @@ class _Rows(_Form):
 
         def step(span: Span) -> None:
             values = self._compute([*roots, *keep], inner, span)
+            if stage == 1 and self.program.short and self.last and not span.mask:
+                self._prefetch(span)
             self._store(stores, values, span)
             for number, stack in keep.items():
                 self._write_stack(stack, facts.dtypes[number], span, values[number])
@@ -186,6 +188,18 @@ class _Rows(_Form):
                 value = self._combine(number, *value.halves())
             outer[number] = self._finished(number, value)
         return outer
+
+    def _prefetch(self, span: Span) -> None:
+        """While a row is worked on in cache, fetch the next one, and where this one will go."""
+        program, axis = self.program, self.last - 1
+        loads = [(n, step.attr, 1) for n, step in enumerate(program.code) if step.op == "load"]
+        row = self.indices[axis]
+        for number, stream, ahead in (*loads, *((n, to, 0) for n, to in program.stores)):
+            steps = program.streams[stream].strides
+            if steps[-1] == 1 and steps[axis] != 0:
+                self.indices[axis] = row + ahead
+                self._pointer(stream, self.facts.dtypes[number], span).prefetch()
+        self.indices[axis] = row
 
     def _worth_keeping(self, stage: int) -> list[int]:
         """Costly values of this pass that a later pass needs again."""
