@@ -81,8 +81,9 @@ def test_debug_switch_prints_graphs_kernels_and_times():
     assert " us  kernel [700, 900]" in output
 
 
-def test_small_work_never_loads_llvm():
+def test_small_work_loads_no_heavy_library():
     code = (
+        "paddle.nn, paddle.optimizer, paddle.jit, paddle.vision, paddle.profiler\n"
         "(paddle.ones([8]) * 2).sum(); print({'llvmlite', 'scipy', 'ml_dtypes'} & set(sys.modules))"
     )
     assert finish(start(code)).strip() == "set()"

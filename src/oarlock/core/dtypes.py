@@ -106,3 +106,8 @@ def complex_of(dtype: DType) -> DType:
 def computed_in(dtype: DType) -> DType:
     """The type in which arithmetic on `dtype` is done."""
     return float32 if dtype.is_half else dtype
+
+
+def largest(dtype: DType) -> float:
+    """The largest finite value of a float type."""
+    return (2 - 2**-7) * 2.0**127 if dtype is bfloat16 else float(np.finfo(dtype.numpy).max)

@@ -16,7 +16,7 @@ Axis = tuple[int, int, int, int]
 """An extent, and the strides of A, B and C along it."""
 
 _SMALL_RESULT = 1 << 17  # with fewer elements, threads share out a long sum instead
-_SHORTEST_PART = 512
+_SHORTEST_PART = 256
 
 
 @dataclass

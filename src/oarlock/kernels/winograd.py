@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import itertools
 import math
-from fractions import Fraction
 
 from oarlock.core.dtypes import DType
 from oarlock.core.sizes import Shape
@@ -20,11 +19,11 @@ from oarlock.primitives.convolution import Geometry
 from oarlock.primitives.views import WHOLE
 from oarlock.primitives.windows import Widths
 
-Matrix = list[list[Fraction]]
+Matrix = list[list[float]]
 
-_ZERO = Fraction(0)
-# The sixth point is infinity. These lose several times fewer digits than the usual 1 and 2.
-_POINTS = [_ZERO, Fraction(5, 8), Fraction(-5, 8), Fraction(3, 2), Fraction(-3, 2)]
+# The sixth point is infinity. These lose fewer digits than the usual 1 and 2, and their
+# products are exact in floats.
+_POINTS = [0.0, 0.625, -0.625, 1.5, -1.5]
 _TILE, _SPAN = 4, 6
 _CACHED_POINTS = 1 << 19
 _FEWEST_TILES = 192  # in one product, to repay the packing of its filters
@@ -33,17 +32,15 @@ _CHANNELS_LAST = [0, 2, 3, 1]
 
 def _powers(count: int) -> Matrix:
     """Evaluates a polynomial of `count` coefficients at the points."""
-    infinity = [Fraction(power == count - 1) for power in range(count)]
+    infinity = [float(power == count - 1) for power in range(count)]
     return [*([point**power for power in range(count)] for point in _POINTS), infinity]
 
 
-def _with_roots(roots: list[Fraction]) -> list[Fraction]:
-    coefficients = [Fraction(1)]
+def _with_roots(roots: list[float]) -> list[float]:
+    coefficients = [1.0]
     for root in roots:
-        coefficients = [
-            a - root * b for a, b in zip([_ZERO, *coefficients], [*coefficients, _ZERO])
-        ]
-    return coefficients + [_ZERO] * (_SPAN - len(coefficients))
+        coefficients = [a - root * b for a, b in zip([0.0, *coefficients], [*coefficients, 0.0])]
+    return coefficients + [0.0] * (_SPAN - len(coefficients))
 
 
 def _transposed(matrix: Matrix) -> Matrix:
@@ -71,11 +68,11 @@ def _tiles(output: Shape) -> list[int]:
     return [-(-size // _TILE) for size in output[2:]]
 
 
-def _combination(weights: list[Fraction], terms: list[Expr]) -> Expr:
+def _combination(weights: list[float], terms: list[Expr]) -> Expr:
     pairs = sorted(((w, t) for w, t in zip(weights, terms) if w), key=lambda pair: pair[0] != 1)
     total = None
     for weight, term in pairs:
-        factor = Expr("literal", term.dtype, attr=float(weight))
+        factor = Expr("literal", term.dtype, attr=weight)
         if total is None:
             total = term if weight == 1 else term.call("mul", factor)
         else:

@@ -14,14 +14,7 @@ from paddle.profiler._trace import USER, Span
 class SortedKeys(Enum):
     """The column that orders a summary: largest first, but smallest first for a minimum."""
 
-    CPUTotal = 0
-    CPUAvg = 1
-    CPUMax = 2
-    CPUMin = 3
-    GPUTotal = 4
-    GPUAvg = 5
-    GPUMax = 6
-    GPUMin = 7
+    CPUTotal, CPUAvg, CPUMax, CPUMin, GPUTotal, GPUAvg, GPUMax, GPUMin = range(8)
 
 
 class SummaryView(Enum):

@@ -6,8 +6,6 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import ml_dtypes
-
 from oarlock.core import dtypes, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.sizes import Shape
@@ -156,7 +154,7 @@ def _maximum(x: Tensor, how: _Sliding | _Adaptive, last: bool, return_mask: bool
     if isinstance(how, _Sliding) and how.may_be_empty:
         inside = how.cut(creation.full(x._shape[2:], 1, dtypes.int32), 0)
         filled = reduce_max(inside, range(len(taps), inside.ndim)) == 1
-        result = where(filled, result, float(ml_dtypes.finfo(x.dtype.numpy).min))
+        result = where(filled, result, -dtypes.largest(x.dtype))
     if return_mask:
         first = views.reshape(first, result._shape)
         return result, where(first == _NOWHERE, -1, first)
