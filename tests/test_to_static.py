@@ -172,6 +172,13 @@ def test_changed_surroundings_are_noticed(monkeypatch):
     assert_equal(model(x), Model.forward(model, x))
 
 
+def test_a_global_that_is_only_named_like_an_attribute_changes_nothing(monkeypatch):
+    function, x = captured(lambda x: x.sum()), paddle.ones([2])
+    for step in range(20):
+        monkeypatch.setitem(globals(), "sum", step)
+        assert function(x).item() == 2
+
+
 def test_a_frozen_parameter_gets_no_gradient():
     model, x = captured(nn.Linear(2, 2)), paddle.ones([1, 2])
     model(x)

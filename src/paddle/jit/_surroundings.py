@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import dis
 import functools
 import inspect
 import itertools
@@ -32,9 +33,12 @@ def _module_of(value: Any) -> str:
     return named.__module__ or ""
 
 
-def _names_in(code: types.CodeType) -> set[str]:
-    inner = (_names_in(item) for item in code.co_consts if isinstance(item, types.CodeType))
-    return set(code.co_names).union(*inner)
+@functools.lru_cache(4096)
+def _names_in(code: types.CodeType, kind: str) -> frozenset[str]:
+    """The names in the instructions of a kind, such as GLOBAL, there and in inner functions."""
+    own = (step.argval for step in dis.get_instructions(code) if step.opname.endswith(kind))
+    inner = (_names_in(item, kind) for item in code.co_consts if isinstance(item, types.CodeType))
+    return frozenset(own).union(*inner)
 
 
 def _cell_value(cell: types.CellType) -> Any:
@@ -104,20 +108,23 @@ class Surroundings:
         return [*held, type(value), getattr(value, "__dict__", None)]
 
     def _look_into_function(self, function: types.FunctionType) -> list[Any]:
-        names, namespace = _names_in(function.__code__), function.__globals__
+        code, namespace = function.__code__, function.__globals__
+        names = _names_in(code, "_GLOBAL")
+        attributes = _names_in(code, "_ATTR") | _names_in(code, "_METHOD")
         cells = [(cell, _cell_value(cell)) for cell in function.__closure__ or ()]
         self._cells += cells
         found = [*self._watch(namespace, namespace, names), *(value for _, value in cells)]
         modules = [value for value in found if inspect.ismodule(value)]
         for module in modules:  # grows as it goes
             if _module_of(module).partition(".")[0] != "paddle":
-                more = self._watch(vars(module), vars(module), names & vars(module).keys())
+                more = self._watch(vars(module), vars(module), attributes & vars(module).keys())
                 modules += [
                     value for value in more if inspect.ismodule(value) and value not in modules
                 ]
                 found += more
-        if "random" in names and np in modules:
-            self.obstacle = "it uses numpy.random"
+        imported = (f"{name}.".startswith(_UNREPEATABLE) for name in _names_in(code, "IMPORT_NAME"))
+        if any(imported) or ("random" in attributes and np in modules):
+            self.obstacle = "it uses random numbers, a clock or a log from outside Paddle"
         return [*found, function.__defaults__, function.__kwdefaults__, "print" in names and print]
 
     def _watch(self, owner: Any, namespace: Any, names: Iterable[str]) -> list[Any]:
