@@ -42,7 +42,13 @@ ROWS = [
     row(
         "repeat_interleave",
         np.repeat,
-        [Case(X, 2), Case(X, 3, 0), Case(X, T("m", low=1, high=4, dtype="int64"), 0), Case(T(), 2)],
+        [
+            Case(X, 2),
+            Case(X, 3, 0),
+            Case(X, T("m", low=1, high=4, dtype="int64"), 0),
+            Case(X, T(low=2, high=4, dtype="int64"), 1),
+            Case(T(), 2),
+        ],
         Case(X, 0),
         Case(X, T(1, low=1, dtype="int64"), 0),
     ),

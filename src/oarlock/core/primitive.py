@@ -13,7 +13,7 @@ import numpy as np
 from oarlock.core import autograd, dtypes, errors, memory
 from oarlock.core.state import compiler, quiet, settings, state
 from oarlock.core.tape import Node, Port, Several, serials
-from oarlock.core.tensor import Tensor, wrap
+from oarlock.core.tensor import Tensor, data_of, wrap
 
 Rule = Callable[..., Any]
 
@@ -83,7 +83,7 @@ class Primitive:
             if graph is not None:
                 operands, result = graph.record(self, operands, params)
             else:
-                data = self.evaluate([operand._data for operand in operands], params)
+                data = self.evaluate(list(map(data_of, operands)), params)
                 result = tuple(map(wrap, data)) if type(data) is tuple else wrap(data)
         except Exception as error:
             errors.label(error, self.name)
@@ -100,7 +100,8 @@ class Primitive:
         for array in arrays:
             if type(array) is not np.ndarray:
                 raise array.misuse()
-            size = max(size, array.size)
+            if array.size > size:
+                size = array.size
         large = settings.compile_graph if self.role == "product" else settings.compile_primitive
         if size < large or not self._compiles:
             types = self.infer(*arrays, **params)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import weakref
 from typing import TYPE_CHECKING, Any
 
@@ -94,6 +95,7 @@ class Tensor:
 
 
 _new = object.__new__
+data_of = operator.attrgetter("_data")
 
 
 def wrap(data: Any, node: Node | None = None, cls: type[Tensor] = Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +66,6 @@ class Segment:
         self._words = (ctypes.c_int64 * (len(words) + 1))(*words)
         self._address = ctypes.addressof(self._words)
 
-    def run(self, arrays: Sequence[np.ndarray]) -> bool:
+    def run(self, arrays: tuple[np.ndarray, ...]) -> bool:
         """True if it stopped because an index was out of range or an integer divided by zero."""
-        return pool.run(self._address, tuple(arrays))
+        return pool.run(self._address, arrays)

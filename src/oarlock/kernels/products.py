@@ -81,13 +81,16 @@ def contract(
 ) -> Value:
     """The sum of `a * b` over `axes`, which stay in at size 1. Both are loads of one shape.
 
-    The result has its axes in this order in memory, unless it goes into the load `target`.
+    It goes into the load `target`, if there is one. Otherwise a sum over several axes has the rest
+    in this order in memory.
     """
     kept, dtype, given = kept_shape(a.shape, tuple(axes)), a.expr.dtype, target
     target = target or allocate(kept, dtype, range(len(kept)))
     product = _as_product(a, b, target)
     if product is None:
         terms = Value(a.shape, a.expr.call("mul", b.expr))
+        if given is None and len(axes) == 1 and axes[0] == terms.order()[-1]:
+            return steps.fold(terms, axes, "add")  # the larger operand runs along the sum
         if given is None:
             return steps.fold_in_order(terms, axes, "add")
         combine = "add" if kept != a.shape else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -13,11 +12,10 @@ from oarlock.core.dtypes import DType
 from oarlock.core.fusion import fused
 from oarlock.core.primitive import Primitive, Rule
 from oarlock.core.state import compiler, quiet, settings, state
-from oarlock.core.tensor import Tensor, wrap
+from oarlock.core.tensor import Tensor, data_of, wrap
 from oarlock.primitives.creation import constant, convert_array
 
 SCALARS = (int, float, complex, np.number, np.bool_, sizes.Dim)
-_DATA = operator.attrgetter("_data")
 _NO_PARAMS: dict[str, Any] = {}
 _WIDE_FLOATS = {np.dtype("float32"), np.dtype("float64")}
 
@@ -67,7 +65,7 @@ class Map(Primitive):
         data = g._data
         if data.size < settings.compile_primitive and data.dtype in _WIDE_FLOATS:
             if rule in self._plain and not state.grad and state.graph is None:
-                return wrap(np.asarray(quiet().run(rule, data, *map(_DATA, arguments))))
+                return wrap(np.asarray(quiet().run(rule, data, *map(data_of, arguments))))
         elif data.dtype.kind == "c" and self.holomorphic:
             return conj(rule(conj(g), *arguments))
         elif data.size >= settings.compile_primitive and not state.grad and state.graph is None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from oarlock.core import autograd, memory, sizes, tape
 from oarlock.core.state import state, using
-from oarlock.core.tensor import Tensor, wrap
+from oarlock.core.tensor import Tensor, data_of, wrap
 from oarlock.graph import ir, passes
 from oarlock.graph.ir import Graph, Var
 from oarlock.runtime.executable import Executable
@@ -71,7 +71,7 @@ class Capture:
 
     def __call__(self, tensors: Sequence[Tensor], spare: Spare = None) -> list[Tensor]:
         """The outputs, each in memory of its own."""
-        arrays: list[np.ndarray] = [tensor._data for tensor in tensors]
+        arrays: list[np.ndarray] = list(map(data_of, tensors))
         bound: dict[Any, int] = {}
         computed = list(map(wrap, self._forward(arrays, bound, spare)))
         if self._plain:

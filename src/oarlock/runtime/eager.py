@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, memory
+from oarlock.core import dtypes, events, memory
 from oarlock.core.primitive import Primitive
-from oarlock.core.state import state
+from oarlock.core.state import settings, state
 from oarlock.core.tensor import Tensor
 from oarlock.graph.ir import Graph, Node, Var
 from oarlock.primitives import maps
 from oarlock.runtime import capture
 from oarlock.runtime.plan import Plan
+from oarlock.runtime.steps import Shortcut
 
 _SIGNATURES_KEPT = 2048
 _TYPE = operator.attrgetter("shape", "dtype")
@@ -26,18 +27,24 @@ _FACTS = operator.attrgetter("shape", "strides", "dtype")
 @functools.lru_cache(_SIGNATURES_KEPT)
 def _primitive_plan(
     primitive: Primitive, operands: tuple[Any, ...], params: tuple[Any, ...]
-) -> Plan:
+) -> tuple[Plan, Shortcut | None]:
     inputs = {Var(shape, dtype): (shape, strides) for shape, strides, dtype in operands}
     outputs = [Var(*primitive.infer(*inputs, **dict(params)))]
     node = Node(primitive, list(inputs), outputs, dict(params))
-    return Plan([node], inputs, outputs, {}, contiguous=primitive is maps.copy)
+    plan = Plan([node], inputs, outputs, {}, contiguous=primitive is maps.copy)
+    return plan, plan.shortcut()
 
 
 def run_primitive(
     primitive: Primitive, arrays: Sequence[np.ndarray], params: dict[str, Any]
 ) -> Any:
     operands = tuple(map(_FACTS, arrays))
-    return _primitive_plan(primitive, operands, tuple(params.items())).run(arrays)[0]
+    plan, shortcut = _primitive_plan(primitive, operands, tuple(params.items()))
+    if shortcut and not (settings.debug or events.listeners):
+        result = shortcut(arrays)
+        if result is not None:
+            return result
+    return plan.run(arrays)[0]
 
 
 def exact_key(value: Any) -> Any:

@@ -18,7 +18,7 @@ from oarlock.kernels.expr import Access, Buffer
 from oarlock.kernels.lowering import Lowering
 from oarlock.kernels.steps import HostCall
 from oarlock.kernels.values import Value, load
-from oarlock.runtime.steps import Fault, HostStep, NativeStep, make_job, strided, view_for
+from oarlock.runtime.steps import Fault, HostStep, NativeStep, Shortcut, make_job, strided, view_for
 
 Layout = tuple[tuple[int, ...], tuple[int, ...]]
 """An array's shape, and its strides in bytes."""
@@ -54,12 +54,24 @@ class Plan:
         given = {value.buffer: value for value in loads.values()}
         results = [lowered.output(var, contiguous) for var in outputs]
         buffers = [value.buffer for value in results]
+        from_numpy = {b for s in lowered.steps.items if isinstance(s, HostCall) for b in s.results}
+        for value in results:  # a kernel's result can be allocated in its final shape
+            in_order = value.access.strides == strides.contiguous(value.shape)
+            if in_order and value.buffer not in from_numpy:
+                value.buffer.shape = value.shape
         self._inputs = list(given)
         self._results, self._views = buffers, list(map(view_for, results))
         scheduled = grouping.schedule(lowered.steps.items, buffers)
         self._steps = _make_steps(scheduled, given, buffers)
         pairs = _overwritable(scheduled, list(loads.values()), results)
         self._overwritable = [(outputs[index], index, number) for index, number in pairs]
+
+    def shortcut(self) -> Shortcut | None:
+        """A quicker way to run a plan that is one native step with one C-contiguous result."""
+        step = self._steps[0][0]
+        if len(self._steps) > 1 or self._views != [None] or not isinstance(step, NativeStep):
+            return None
+        return step.shortcut(self._inputs, self._results[0])
 
     def run(self, inputs: Sequence[np.ndarray], spare: Spare = None) -> list[np.ndarray]:
         arrays, views = dict(zip(self._inputs, inputs)), self._views

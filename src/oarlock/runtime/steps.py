@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import bisect
+import functools
 import math
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from oarlock.cpu.kernel import Job
 
 Arrays = dict[Buffer, np.ndarray]
+Shortcut = Callable[[Sequence[np.ndarray]], np.ndarray | None]
+"""From a plan's inputs to its result, or to None after a fault."""
 _BYTE = np.dtype(np.uint8)
 
 
@@ -159,14 +162,29 @@ class NativeStep:
         if (
             self._run_timed(given)
             if settings.debug or events.listeners
-            else self._segment.run(given)
+            else self._segment.run(tuple(given))
         ):
             raise Fault
+
+    def shortcut(self, inputs: Sequence[Buffer], result: Buffer) -> Shortcut | None:
+        """`run` with little Python, for a step that is all of a plan with one result."""
+        if self._arena_size or not {*inputs, result}.issuperset(self.touches):
+            return None
+        slots = {buffer: slot for slot, buffer in enumerate([*inputs, result])}
+        jobs = [job for _, job in self._named_jobs]
+        run = type(self._segment)(jobs, lambda buffer: (slots[buffer], 0)).run
+        allocate = functools.partial(memory.empty, result.shape, result.dtype)
+
+        def call(arrays: Sequence[np.ndarray]) -> np.ndarray | None:
+            made = allocate()
+            return None if run((*arrays, made)) else made
+
+        return call
 
     def _run_timed(self, given: list[np.ndarray]) -> bool:
         for name, job in self._named_jobs:
             alone, start = type(self._segment)([job], self._locate), time.perf_counter_ns()
-            if alone.run(given):
+            if alone.run(tuple(given)):
                 return True
             _report("kernel", name, start)
         return False

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -157,7 +156,7 @@ def repeat_interleave(
     before, size, after = x._shape[:axis], x._shape[axis], x._shape[axis + 1 :]
     total = None if output_size in (None, -1) else as_size(output_size)
     if isinstance(repeats, Tensor):
-        if repeats.ndim > 1 or sizes.differ(math.prod(repeats._shape), size):
+        if repeats.ndim and sizes.shapes_differ(repeats._shape, (size,)):
             raise ValueError(f"repeats must have shape [{size}], got {list(repeats._shape)}")
         counts = views.broadcast_to(repeats, (size,))
         return indexing.take(x, indexing.repeated_positions(counts, total=total), axis)
