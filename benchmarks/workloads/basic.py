@@ -9,9 +9,24 @@ from benchmarks.workloads.registry import Group, Step, normal, workload
 
 _PEERS = (PADDLE, TORCH)
 LARGE = Group(
-    "2048x2048 float32", _PEERS, (TORCH,), each_target=0.9, mean_target=2.0, first_calls=True
+    "2048x2048 float32",
+    _PEERS,
+    (TORCH,),
+    each_target=0.9,
+    mean_target=2.0,
+    rounds=9,
+    first_calls=True,
 )
-SMALL = Group("8x8 float32", _PEERS, (PADDLE,), each_target=1.0, first_calls=True)
+# On a shared host Python's speed changes twofold from one moment to the next: many short rounds.
+SMALL = Group(
+    "8x8 float32",
+    _PEERS,
+    (PADDLE,),
+    each_target=1.0,
+    rounds=101,
+    round_seconds=0.01,
+    first_calls=True,
+)
 SIDE = 2048
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.core import events
-from oarlock.core.state import state
+from oarlock.core.state import quiet, settings, state
 from oarlock.core.tape import Leaf, Node
 from oarlock.core.tensor import Storage, Tensor, wrap
 
@@ -61,14 +61,14 @@ def _propagate(
             for edge, g in zip(edges, gradients):
                 if edge is None or g is None:
                     continue
-                if edge.shape is None:
-                    g = _merge(pending.get(edge, {}), g)
+                shape = edge.shape
+                if shape is not None and (
+                    g._data.shape != shape or g._data.dtype is not edge.dtype
+                ):
+                    g = g._conform(shape, edge.dtype)
+                if edge in pending:
+                    g = _merge(pending[edge], g) if shape is None else _added(pending[edge], g)
                 else:
-                    if g._data.shape != edge.shape or g._data.dtype is not edge.dtype:
-                        g = g._conform(edge.shape, edge.dtype)
-                    if edge in pending:
-                        g = pending[edge] + g
-                if edge not in pending:
                     heappush(heap, (edge.serial, edge))
                 pending[edge] = g
             if not heap:
@@ -96,6 +96,14 @@ def _propagate(
         state.grad = before
 
 
+def _added(a: Tensor, b: Tensor) -> Tensor:
+    """Two gradients of one tensor. Small ones that nothing records need no dispatch."""
+    data = a._data
+    if data.size < settings.compile_primitive and data.ndim and not state.grad:
+        return wrap(quiet().run(np.add, data, b._data))
+    return a + b
+
+
 def _merge(total: dict[int, Tensor], more: dict[int, Tensor]) -> dict[int, Tensor]:
     return total | {index: total[index] + g if index in total else g for index, g in more.items()}
 
@@ -105,7 +113,7 @@ def add_to_grad(tensor: Tensor, g: Tensor) -> None:
     attributes = tensor.__dict__
     while True:
         old = attributes.pop("_grad", None)
-        g = g._unshared() if old is None or is_cleared(old) else old + g
+        g = g._unshared() if old is None or is_cleared(old) else _added(old, g)
         if attributes.setdefault("_grad", g) is g:
             return
 

@@ -58,6 +58,7 @@ _tanh_slope: Binary = Binary(
     lambda g, x, y: g * x * y * -2,
     scalar=lambda g, out: g.call("mul", out.call("mul", out).call("neg").call("add", 1)),
 )
+tanh.plain = dict.fromkeys(filter(None, tanh.grads), _tanh_slope.kernel)
 asinh = Unary("asinh", np.arcsinh, lambda g, x: g / sqrt(x * x + 1))
 acosh = Unary("acosh", np.arccosh, lambda g, x: g / (sqrt(x - 1) * sqrt(x + 1)))
 atanh = Unary("atanh", np.arctanh, lambda g, x: g / ((1 - x) * (1 + x)))

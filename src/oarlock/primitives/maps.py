@@ -47,7 +47,7 @@ class Map(Primitive):
         super().__init__(name, kernel, self._infer, grads=grads, role=scalar and "map", widen=True)
         self.kinds, self.result, self.scalar, self.holomorphic = kinds, result, scalar, holomorphic
         # Rules made of Python's operators alone mean the same on arrays, where they cost less.
-        self._plain = {rule for rule in grads if rule and not rule.__code__.co_names}
+        self.plain = {rule: rule for rule in grads if rule and not rule.__code__.co_names}
         self.direct = {d.numpy for d in dtypes.ALL if d.kind in kinds and not d.is_half}
 
     def _infer(self, *operands: Any, dtype: DType | None = None, **_: Any) -> tuple[Any, np.dtype]:
@@ -64,8 +64,10 @@ class Map(Primitive):
     def apply_rule(self, rule: Rule, g: Any, arguments: list[Any]) -> Any:
         data = g._data
         if data.size < settings.compile_primitive and data.dtype in _WIDE_FLOATS:
-            if rule in self._plain and not state.grad and state.graph is None:
-                return wrap(np.asarray(quiet().run(rule, data, *map(data_of, arguments))))
+            if rule in self.plain and not state.grad and state.graph is None:
+                return wrap(
+                    np.asarray(quiet().run(self.plain[rule], data, *map(data_of, arguments)))
+                )
         elif data.dtype.kind == "c" and self.holomorphic:
             return conj(rule(conj(g), *arguments))
         elif data.size >= settings.compile_primitive and not state.grad and state.graph is None:
@@ -98,10 +100,11 @@ class Binary(Map):
         small = a.size * b.size < limit or (a.size < limit and a.shape == b.shape)
         if small and state.graph is None:
             try:
-                result = wrap(np.asarray(quiet().run(self.kernel, a, b)))
+                data = quiet().run(self.kernel, a, b)
             except Exception:
                 pass  # the full path fails too, and says why
             else:
+                result = wrap(data if type(data) is np.ndarray else np.asarray(data))
                 if x._node is not None or y._node is not None:
                     self.link((x, y), _NO_PARAMS, result)
                 return result

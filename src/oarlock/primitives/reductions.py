@@ -71,7 +71,7 @@ def _sum(x: np.ndarray, axes: Axes, keepdim: bool) -> np.ndarray:
 
 
 def _sum_rule(g: Tensor, like: Shape, axes: Axes) -> Tensor:
-    return broadcast_to(reshape(g, kept_shape(like, axes)) if g.ndim else g, like)
+    return broadcast_to(reshape(g, kept_shape(like, axes)) if g._data.ndim else g, like)
 
 
 def _extreme_rule(g: Tensor, x: Tensor, out: Tensor, axes: Axes) -> Tensor:

@@ -230,13 +230,13 @@ stop_gradient = View(
 
 
 def _broadcast_shape(old: Shape, shape: Shape) -> Shape:
-    problem = f"cannot broadcast shape {list(old)} to {list(shape)}"
     added = len(check_shape(shape)) - len(old)
-    if added < 0:
-        raise ValueError(f"{problem}: the target has fewer axes")
-    for axis, (have, want) in enumerate(zip(old, shape[added:])):
-        if have != 1 and sizes.differ(have, want):
-            raise ValueError(f"{problem}: axis {axis} has size {have}, not {want}")
+    problem = "the target has fewer axes" if added < 0 else None
+    for axis, have in enumerate(() if problem else old):
+        if have != 1 and sizes.differ(have, shape[added + axis]):
+            problem = problem or f"axis {axis} has size {have}, not {shape[added + axis]}"
+    if problem:
+        raise ValueError(f"cannot broadcast shape {list(old)} to {list(shape)}: {problem}")
     return shape
 
 
@@ -251,9 +251,12 @@ _broadcast_to = Restride(
 
 def broadcast_to(x: Tensor, shape: Sequence[Any]) -> Tensor:
     """Behaves as a copy."""
-    if state.graph is None and type(x._data) is np.ndarray and not (x.ndim or x._node):
-        return wrap(spread(x._data, check_shape(tuple(shape))))  # how most backward passes start
-    return _broadcast_to(x, shape=tuple(shape))
+    data, shape = x._data, tuple(shape)
+    if state.graph is None and x._node is None and type(data) is np.ndarray:  # nothing to record
+        return wrap(
+            spread(data, _broadcast_shape(data.shape, shape) if data.ndim else check_shape(shape))
+        )
+    return _broadcast_to(x, shape=shape)
 
 
 def _put_view_kernel(x: np.ndarray, y: np.ndarray, view: View, params: Any) -> np.ndarray:

@@ -335,10 +335,12 @@ def meshgrid(*args: Any, **kwargs: Any) -> list[Tensor]:
     if order == "xy":
         axes[:2] = reversed(axes[:2])
     shape = [math.prod(vectors[axis]._shape) for axis in axes]
-    return [
-        views.broadcast_to(views.reshape(v, (shape[axis], *[1] * (len(axes) - axis - 1))), shape)
-        for v, axis in zip(vectors, axes)
-    ]
+    grids = []
+    for vector, axis in zip(vectors, axes):
+        if later := len(axes) - axis - 1:
+            vector = views.reshape(vector, (shape[axis], *[1] * later))
+        grids.append(views.broadcast_to(vector, shape))
+    return grids
 
 
 @operator(method=False)

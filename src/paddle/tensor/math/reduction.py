@@ -30,7 +30,10 @@ def sum(
     """The sum, in `dtype` if that is given. Booleans and int32 add up in int64."""
     if type(dtype) is bool:  # the order (axis, keepdim) of PyTorch
         dtype, keepdim = None, dtype
-    own, axes = x.dtype, as_axes(axis, x.ndim)
+    axes = as_axes(axis, x._data.ndim)
+    if dtype is None and x._data.dtype.kind == "f":
+        return reductions.reduce_sum(x, axes, keepdim)
+    own = x.dtype
     wanted = as_dtype(dtype, dtypes.int64 if own in (dtypes.bool_, dtypes.int32) else own)
     if wanted is own:
         return reductions.reduce_sum(x, axes, keepdim)
