@@ -20,15 +20,8 @@ class SortedKeys(Enum):
 class SummaryView(Enum):
     """A summary's tables. OverView, OperatorView, KernelView and UDFView are built."""
 
-    DeviceView = 0
-    OverView = 1
-    ModelView = 2
-    DistributedView = 3
-    KernelView = 4
-    OperatorView = 5
-    MemoryView = 6
-    MemoryManipulationView = 7
-    UDFView = 8
+    DeviceView, OverView, ModelView, DistributedView, KernelView = range(5)
+    OperatorView, MemoryView, MemoryManipulationView, UDFView = range(5, 9)
 
 
 _OPERATORS, _KERNELS = ("operator", "backward"), ("kernel", "numpy", "compile")
