@@ -7,17 +7,13 @@ from typing import Any
 
 from oarlock.core import dtypes, promotion, sizes
 from oarlock.core.dtypes import DType
-from oarlock.core.errors import ArgumentError
+from oarlock.core.errors import ArgumentError, AssertedError
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, fourier, indexing, maps, views
 from paddle._arguments import as_ints, as_size
 from paddle._operator import operator
 
 __all__ = ["istft", "stft"]
-
-
-class _SignalError(ValueError, AssertionError):
-    """Paddle raises AssertionError for these arguments."""
 
 
 def _lengths(n_fft: int, hop_length: int | None, win_length: int | None) -> tuple[int, ...]:
@@ -29,7 +25,7 @@ def _lengths(n_fft: int, hop_length: int | None, win_length: int | None) -> tupl
         ]
     )
     if hop <= 0 or not 0 < width <= size:
-        raise _SignalError(
+        raise AssertedError(
             "needs hop_length > 0 and 0 < win_length <= n_fft, "
             f"got hop_length {hop}, win_length {width} and n_fft {size}"
         )
@@ -49,7 +45,7 @@ def _window(window: Tensor | None, width: int, size: int, dtype: DType) -> Tenso
     if not isinstance(window, Tensor):
         raise ArgumentError(f"window must be a Tensor, got {type(window).__name__}")
     if sizes.shapes_differ(window._shape, (width,)):
-        raise _SignalError(f"window must have shape [{width}], got {list(window._shape)}")
+        raise AssertedError(f"window must have shape [{width}], got {list(window._shape)}")
     window = maps.cast(views.reshape(window, (width,)), promotion.join(dtype, window.dtype))
     return _padded(window, (size - width) // 2, (size - width + 1) // 2)
 
@@ -66,7 +62,7 @@ def _frame_positions(count: Any, size: int, hop: int) -> Tensor:
 
 def _frame_count(length: int, size: int, hop: int, pad: int) -> int:
     if size > length:
-        raise _SignalError(f"n_fft is {size}, but the signal has only {length} samples")
+        raise AssertedError(f"n_fft is {size}, but the signal has only {length} samples")
     return (length + 2 * pad - size) // hop + 1
 
 
@@ -90,14 +86,14 @@ def stft(
     for real input, keeps the first `n_fft // 2 + 1` bins.
     """
     if x.ndim not in (1, 2):
-        raise _SignalError(f"needs a signal or a batch of signals, got shape {list(x._shape)}")
+        raise AssertedError(f"needs a signal or a batch of signals, got shape {list(x._shape)}")
     if center and pad_mode not in ("reflect", "constant"):
-        raise _SignalError(f"pad_mode must be 'reflect' or 'constant', got {pad_mode!r}")
+        raise AssertedError(f"pad_mode must be 'reflect' or 'constant', got {pad_mode!r}")
     size, hop, width = _lengths(n_fft, hop_length, win_length)
     weights = _window(window, width, size, _precision(x))
     x = maps.cast(x, promotion.join(x.dtype, weights.dtype))
     if onesided and x.dtype.is_complex:
-        raise _SignalError("onesided must not be True for a complex signal or window")
+        raise AssertedError("onesided must not be True for a complex signal or window")
     axis, pad = x.ndim - 1, size // 2 if center else 0
     count = sizes.deferred(_frame_count, x._shape[axis], size, hop, pad)
     if pad and pad_mode == "reflect":
@@ -116,7 +112,7 @@ def stft(
 
 def _signal_length(shape: sizes.Shape, bins: int, size: int, hop: int) -> Any:
     if len(shape) not in (2, 3) or sizes.differ(shape[-2], bins) or 0 in shape:
-        raise _SignalError(
+        raise AssertedError(
             f"needs [{bins}, frames] or a batch of those, and not empty, got shape {list(shape)}"
         )
     return (shape[-1] - 1) * hop + size
@@ -143,15 +139,15 @@ def istft(
     """
     size, hop, width = _lengths(n_fft, hop_length, win_length)
     if hop > width:
-        raise _SignalError(f"hop_length {hop} must not exceed win_length {width}")
+        raise AssertedError(f"hop_length {hop} must not exceed win_length {width}")
     layout = (x._shape, size // 2 + 1 if onesided else size, size, hop)
     _signal_length(*layout)
     total = sizes.deferred(_signal_length, *layout)  # checks unknown sizes on each run
     weights = _window(window, width, size, _precision(x))
     if return_complex and onesided:
-        raise _SignalError("return_complex needs onesided=False")
+        raise AssertedError("return_complex needs onesided=False")
     if weights.dtype.is_complex and not return_complex:
-        raise _SignalError("a complex window needs return_complex=True")
+        raise AssertedError("a complex window needs return_complex=True")
     start = size // 2 if center else 0
     if length is None:
         stop = -start or None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.core import dtypes, sizes
+from oarlock.core.errors import AssertedError
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
@@ -20,13 +21,9 @@ from oarlock.primitives.views import matrix_transpose, narrow, reshape
 _Type = tuple[Shape, np.dtype]
 
 
-class ShapeError(ValueError, AssertionError):
-    """Paddle raises AssertionError from `cholesky`, and ValueError from the others."""
-
-
 def check_matrices(shape: Shape, square: bool = False) -> None:
     if len(shape) < 2 or (square and sizes.differ(*shape[-2:])):
-        raise ShapeError(f"needs {'square ' * square}matrices, got shape {list(shape)}")
+        raise AssertedError(f"needs {'square ' * square}matrices, got shape {list(shape)}")
 
 
 def identity_like(x: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ from oarlock.primitives.creation import constant, convert_array
 
 SCALARS = (int, float, complex, np.number, np.bool_, sizes.Dim)
 _NO_PARAMS: dict[str, Any] = {}
-_WIDE_FLOATS = {np.dtype("float32"), np.dtype("float64")}
+WIDE_FLOATS = {np.dtype("float32"), np.dtype("float64")}
 
 
 def boolean(_: DType) -> DType:
@@ -63,7 +63,7 @@ class Map(Primitive):
 
     def apply_rule(self, rule: Rule, g: Any, arguments: list[Any]) -> Any:
         data = g._data
-        if data.size < settings.compile_primitive and data.dtype in _WIDE_FLOATS:
+        if data.size < settings.compile_primitive and data.dtype in WIDE_FLOATS:
             if rule in self.plain and not state.grad and state.graph is None:
                 return wrap(
                     np.asarray(quiet().run(self.plain[rule], data, *map(data_of, arguments)))
@@ -124,7 +124,7 @@ class Binary(Map):
             kinds = f"{type(x).__name__} and {type(y).__name__}"
             raise errors.ArgumentError(f"{self.name}: expected Tensors or numbers, got {kinds}")
         own = tensor._data.dtype
-        if isinstance(number, (int, float)) and own in _WIDE_FLOATS and state.graph is None:
+        if isinstance(number, (int, float)) and own in WIDE_FLOATS and state.graph is None:
             other = wrap(quiet().run(np.array, float(number), own))
             return self(x, other) if x is tensor else self(other, y)
         dtype, narrow = self.accepted(promotion.with_scalar(tensor.dtype, number)), None

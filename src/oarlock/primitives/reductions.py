@@ -13,12 +13,11 @@ from oarlock.core.sizes import Shape
 from oarlock.core.state import quiet, settings, state
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives.arithmetic import where
-from oarlock.primitives.maps import cast, widened
+from oarlock.primitives.maps import WIDE_FLOATS, cast, widened
 from oarlock.primitives.views import broadcast_to, reshape
 
 Axes = tuple[int, ...]
 _add_up: Callable[..., Any] = np.add.reduce
-_PLAIN = {np.dtype("float32"), np.dtype("float64")}  # small ones need no checks
 _WIDER = {np.dtype("float32"): np.float64, np.dtype("complex64"): np.complex128}
 
 
@@ -48,7 +47,7 @@ class Reduction(Primitive):
 
     def __call__(self, x: Tensor, axes: Sequence[int], keepdim: bool = False) -> Tensor:  # type: ignore[override]
         a, params = x._data, {"axes": tuple(axes), "keepdim": keepdim}
-        if a.dtype not in _PLAIN or not 0 < a.size < settings.compile_primitive or state.graph:
+        if a.dtype not in WIDE_FLOATS or not 0 < a.size < settings.compile_primitive or state.graph:
             return self.dispatch((x,), params)
         result = wrap(quiet().run(self._run, (a,), params, (None, a.dtype)))
         if x._node is not None:

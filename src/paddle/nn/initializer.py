@@ -7,6 +7,7 @@ from typing import Any
 
 from oarlock.core import dtypes
 from oarlock.core.dtypes import DType
+from oarlock.core.errors import AssertedError
 from oarlock.core.sizes import Shape
 from oarlock.core.state import using
 from oarlock.core.tensor import Tensor
@@ -14,10 +15,6 @@ from oarlock.primitives import creation, maps, views
 from paddle._operator import export
 from paddle.tensor.creation import to_tensor
 from paddle.tensor.random import randn, uniform
-
-
-class _BoundsError(ValueError, AssertionError):
-    """Paddle raises AssertionError."""
 
 
 class Initializer:
@@ -75,7 +72,7 @@ class Uniform(Initializer):
 
     def __init__(self, low: float = -1.0, high: float = 1.0, name: str | None = None) -> None:
         if low > high:
-            raise _BoundsError(f"Uniform: low ({low}) must not exceed high ({high})")
+            raise AssertedError(f"Uniform: low ({low}) must not exceed high ({high})")
         self._low, self._high = low, high
 
     def _values(self, shape: Shape, dtype: DType) -> Tensor:

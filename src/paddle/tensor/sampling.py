@@ -9,6 +9,7 @@ import numpy as np
 
 from oarlock.core import dtypes, errors, sizes
 from oarlock.core.dtypes import DType
+from oarlock.core.errors import RangeError
 from oarlock.core.fusion import fused
 from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
@@ -17,13 +18,9 @@ from paddle._arguments import DTypeLike, IntLike, as_dtype, as_operand, as_size
 from paddle._operator import export, operator
 
 
-class _ProbabilityError(IndexError, ValueError):
-    """Paddle raises IndexError for a probability outside [0, 1]."""
-
-
 def _check_probabilities(p: np.ndarray) -> np.ndarray:
     if not (valid := (p >= 0) & (p <= 1)).all():
-        raise _ProbabilityError(f"a probability must lie in [0, 1], got {p[~valid][0]}")
+        raise RangeError(f"a probability must lie in [0, 1], got {p[~valid][0]}")
     return p.astype(np.float64)
 
 

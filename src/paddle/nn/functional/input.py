@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from oarlock.core import dtypes
+from oarlock.core.errors import RangeError
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, indexing, maps, reductions, views
 from paddle._arguments import IntLike, as_size
 from paddle._operator import operator
-
-
-class _ClassError(IndexError, ValueError):
-    """Paddle raises ValueError."""
 
 
 @operator(method=False)
@@ -22,7 +19,7 @@ def one_hot(x: Tensor, num_classes: IntLike = -1, name: str | None = None) -> Te
     try:
         index = indexing.checked_index(x, count, from_end=False)
     except IndexError as error:
-        raise _ClassError(str(error).removeprefix("checked_index: ")) from None
+        raise RangeError(str(error).removeprefix("checked_index: ")) from None
     return maps.cast(views.reshape(index, (*x._shape, 1)) == creation.iota(count), dtypes.float32)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.core import dtypes, errors, sizes
+from oarlock.core.errors import PreconditionError
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, indexing, maps, sorting, views
@@ -73,13 +74,9 @@ def check_covers(shape: Shape, index: Tensor, axis: int | None) -> None:
         raise ValueError(f"shapes {list(shape)} and {list(index._shape)} differ in rank")
     for at, (have, want) in enumerate(zip(shape, index._shape)):
         if at != axis and sizes.is_known((have, want)) and want > have:
-            raise _TooLongError(
+            raise PreconditionError(
                 f"indices of shape {list(index._shape)} exceed shape {list(shape)} along axis {at}"
             )
-
-
-class _TooLongError(RuntimeError, ValueError):
-    """Paddle raises RuntimeError for this misfit of shapes."""
 
 
 @operator(aliases={"input": "arr"})
