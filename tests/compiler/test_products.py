@@ -53,6 +53,19 @@ def test_random_products(seed):
     assert (np.abs(got - a @ b) <= 8 * np.finfo(dtype).eps * (np.abs(a) @ np.abs(b))).all()
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("k, n", [(33, 35), (401, 2500), (5003, 67), (7001, 1031)])
+def test_vector_times_matrix_in_both_layouts(k, n, dtype, kernels):
+    x, bias = paddle.randn([k], dtype), paddle.randn([n], dtype)
+    layer = paddle.jit.to_static(lambda w: F.relu(x @ w + bias))
+    for w in (paddle.randn([k, n + 3], dtype)[:, 2:-1], paddle.randn([n, k], dtype).T):
+        want = np.maximum(x.numpy().astype("float64") @ w.numpy() + bias.numpy(), 0)
+        kernels.clear()
+        with path(compiled=True):
+            assert relative_error(layer(w), want) < 64 * np.finfo(dtype).eps
+        assert "product" in kernels[0]
+
+
 @pytest.mark.parametrize("m, k, n", [(67, 900, 45), (301, 50, 1031)])
 def test_bias_activation_and_residual_join_the_product(m, k, n, kernels):
     x, w, bias, residual = (paddle.randn(s) for s in ([3, m, k], [k, n], [n], [3, m, n]))

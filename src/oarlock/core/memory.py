@@ -7,12 +7,14 @@ sizes share the same pages.
 from __future__ import annotations
 
 import bisect
+import functools
 import math
 import mmap
 import sys
 import threading
 import weakref
 from collections import deque
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,7 +22,7 @@ import numpy as np
 
 from oarlock.core import system
 
-_SMALLEST = 1 << 16  # malloc serves smaller arrays well
+_SMALLEST = 1 << 17  # malloc serves smaller arrays well
 _REGION = 1 << 27
 _CAP = 1 << 29  # with more idle bytes, empty regions go back to the system
 _STAGGER = 576  # arrays that start at the same offset into a page fight for the same cache sets
@@ -152,6 +154,12 @@ def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     if size < _SMALLEST:
         return np.empty(shape, dtype)
     return _heap.lend(shape, dtype, size if size < _REGION else check_allocation(shape, dtype))
+
+
+def allocator(shape: tuple[int, ...], dtype: np.dtype) -> Callable[[], np.ndarray]:
+    """`empty` for these arguments, with the choice of where from made once."""
+    small = math.prod(shape) * dtype.itemsize < _SMALLEST
+    return functools.partial(np.empty if small else empty, shape, dtype)
 
 
 def copy(array: np.ndarray) -> np.ndarray:

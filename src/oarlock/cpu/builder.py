@@ -211,6 +211,10 @@ class Builder:
         self._allocations.append(f"{name} = alloca {kind}, i32 {count}, align 64")
         return Value(self, name, "ptr")
 
+    def allocate_here(self, kind: str, count: Value) -> Value:
+        """The same for a count that is known at run time. Each page of it costs a probe."""
+        return self.emit("ptr", 0, f"alloca {kind}, {count}, align 64")
+
     def constant(self, element: str, number: Any, lanes: int = 0) -> Value:
         if element in ("float", "double"):
             exact = float(quiet().run(np.float32, number) if element == "float" else number)

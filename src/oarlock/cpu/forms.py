@@ -48,6 +48,13 @@ def attributes() -> str:
     return f'"prefer-vector-width"="{width}" "probe-stack"="inline-asm" "no-builtins"'
 
 
+def call_epilogue(address: Value, arguments: Value, buffers: Value, *block: Value) -> Value:
+    """From a product's kernel, on a block: its first row and end row, then the same of columns."""
+    function = address.convert("inttoptr", "ptr")
+    listed = ", ".join(map(str, (arguments, buffers.at("ptr", 3), *block)))
+    return address.builder.emit("i32", 0, f"call i32 {function.name}({listed})")
+
+
 class _Form(Emitter):
     """What the ways to run an item have in common."""
 

@@ -24,7 +24,7 @@ _UNROLL = 4
 _COLUMNS_TO_PACK_A = 96  # with fewer in a block, the copy costs more than it saves
 _AHEAD = 8  # rows of B that are fetched before they are packed
 _PANELS_BYTES = 1 << 18
-_WORK_PER_ITEM = 1 << 18  # multiplications: a few microseconds
+_WORK_PER_ITEM = 1 << 17  # multiplications: a few microseconds
 
 
 class _Header(NamedTuple):
@@ -44,6 +44,7 @@ class _Header(NamedTuple):
     column_stride: Any  # of B
     depth_runs: Any  # whether B is consecutive along the depth
     packs_a: Any
+    panels_length: Any
     epilogue: Any  # its address, or 0
     epilogue_arguments: Any
     batch_axes: Any
@@ -87,6 +88,7 @@ def arrange(
     share = -(-depth // product.parts)
     stretch = min(_MOST_DEPTH, -(-share // -(-share // _MOST_DEPTH)) + 3 & -4)
     down, across = _blocks(product, stretch, threads)
+    width = math.prod(_tile(product.dtype))
     lists: list[list[Axis]] = [
         axes or [(1, 0, 0, 0)] for axes in (product.batch, product.rows, product.depth)
     ]
@@ -113,6 +115,7 @@ def arrange(
         packs_a=lists[1][-1][1] == 1
         and abs(depth_in_a) >= 32
         and columns // across >= _COLUMNS_TO_PACK_A,
+        panels_length=-(-columns // (width * across)) * width * (stretch + 1),
         epilogue=epilogue,
         epilogue_arguments=len(_Header._fields) + len(tail),
         batch_axes=starts[0],
@@ -133,8 +136,9 @@ class _Generator:
             Value(builder, n, "ptr") for n in ("%arguments", "%buffers")
         )
         self.given = _Header(*(self._word(self.arguments, n) for n in range(len(_Header._fields))))
-        self.panels = builder.allocate(self.element, _PANELS_BYTES // dtype.itemsize)
-        self.packed_a = builder.allocate(self.element, _CHUNK * _MOST_DEPTH)
+        self.panels = builder.allocate_here(self.element, self.given.panels_length)
+        packed_rows = self.given.packs_a * _CHUNK
+        self.packed_a = builder.allocate_here(self.element, packed_rows * self.given.stretch)
         self.row_a, self.row_c = (builder.allocate("i64", _CHUNK) for _ in range(2))
         self.depth_a, self.depth_b, self.depth_packed = (
             builder.allocate("i64", _MOST_DEPTH) for _ in range(3)
@@ -330,15 +334,10 @@ class _Generator:
                     sums = self._multiply(rows, table, self._panel(column), depth, vectors)
                     self._write(sums, targets, left, adds)
 
-    def _epilogue(self, first_row: Value, end_row: Value, left: Value, right: Value) -> None:
-        function = self.given.epilogue.convert("inttoptr", "ptr")
+    def _epilogue(self, *block: Value) -> None:
         arguments = self.arguments.at("i64", self.given.epilogue_arguments)
-        listed = ", ".join(
-            map(str, (arguments, self.buffers.at("ptr", 3), first_row, end_row, left, right))
-        )
-        self.fault.set(
-            self.fault.get() | self.builder.emit("i32", 0, f"call i32 {function.name}({listed})")
-        )
+        status = forms.call_epilogue(self.given.epilogue, arguments, self.buffers, *block)
+        self.fault.set(self.fault.get() | status)
 
     def _item(self, item: Value) -> None:
         builder, given, element = self.builder, self.given, self.element

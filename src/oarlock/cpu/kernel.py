@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-import ctypes
+import array
 import functools
 import math
 from collections.abc import Callable, Iterable
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
 from oarlock.core.dtypes import DType
-from oarlock.cpu import forms, gemm, jit, pool
+from oarlock.cpu import forms, gemm, gemv, jit, pool
 from oarlock.kernels.expr import Buffer
 from oarlock.kernels.loops import Launch, Program
 from oarlock.kernels.products import Product
 
 _WORK_PER_CHUNK = 1 << 16  # elements times their cost: a few microseconds
+
+Segment = Callable[[tuple[np.ndarray, ...]], bool]
+"""Runs on arrays. True if it stopped at an index out of range or an integer division by zero."""
 
 
 class Job(NamedTuple):
@@ -35,8 +39,8 @@ def _address(program: Program) -> int:
 
 
 @functools.cache
-def _product_address(dtype: DType) -> int:
-    return jit.load(f"product {dtype.label}", functools.partial(gemm.generate, dtype))
+def _product_address(kind: ModuleType, dtype: DType) -> int:
+    return jit.load(f"{kind.__name__} {dtype.label}", functools.partial(kind.generate, dtype))
 
 
 def loop_job(launch: Launch) -> Job:
@@ -47,25 +51,19 @@ def loop_job(launch: Launch) -> Job:
 
 def product_job(product: Product, epilogue: Launch | None) -> Job:
     after = (_address(epilogue.program), epilogue.arguments) if epilogue else (0, [])
-    items, chunks, arguments = gemm.arrange(product, pool.thread_count(), *after)
+    kind = gemm if product.rows else gemv
+    items, chunks, arguments = kind.arrange(product, pool.thread_count(), *after)
     buffers = [access.buffer for access in (product.a, product.b, product.c) if access.buffer]
     buffers += epilogue.buffers if epilogue else []
-    return Job(_product_address(product.dtype), items, chunks, arguments, buffers)
+    return Job(_product_address(kind, product.dtype), items, chunks, arguments, buffers)
 
 
-class Segment:
+def segment(jobs: Iterable[Job], locate: Callable[[Buffer], tuple[int, int]]) -> Segment:
     """Jobs in order. `locate` places a buffer: in which of the arrays, at what byte offset."""
-
-    def __init__(self, jobs: Iterable[Job], locate: Callable[[Buffer], tuple[int, int]]) -> None:
-        words: list[int] = []
-        for job in jobs:
-            assert 0 < len(job.buffers) <= pool.MOST_BUFFERS
-            places = [number for buffer in job.buffers for number in locate(buffer)]
-            length = 2 + len(places) + 3 + len(job.arguments)
-            words += [length, len(job.buffers), *places, *job[:3], *job.arguments]
-        self._words = (ctypes.c_int64 * (len(words) + 1))(*words)
-        self._address = ctypes.addressof(self._words)
-
-    def run(self, arrays: tuple[np.ndarray, ...]) -> bool:
-        """True if it stopped because an index was out of range or an integer divided by zero."""
-        return pool.run(self._address, arrays)
+    words: list[int] = []
+    for job in jobs:
+        assert 0 < len(job.buffers) <= pool.MOST_BUFFERS
+        places = [number for buffer in job.buffers for number in locate(buffer)]
+        length = 2 + len(places) + 3 + len(job.arguments)
+        words += [length, len(job.buffers), *places, *job[:3], *job.arguments]
+    return functools.partial(pool.run, array.array("q", [*words, 0]).tobytes())

@@ -10,7 +10,9 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import struct
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -33,7 +35,17 @@ _FIELDS = {
     "acquire": 49,
     "release": 50,
     "yield": 51,
+    "save": 52,
+    "restore": 53,
+    "boolean": 54,
     "sleepers": 64,  # for each worker: whether it sleeps, and the lock that it sleeps on
+}
+_PYTHON_API = {
+    "acquire": "PyThread_acquire_lock",
+    "release": "PyThread_release_lock",
+    "save": "PyEval_SaveThread",
+    "restore": "PyEval_RestoreThread",
+    "boolean": "PyBool_FromLong",
 }
 _SPINS = 8192
 _CHUNKS_PER_THREAD = 8
@@ -118,9 +130,30 @@ wait:
 
 # A segment is its jobs, then a 0. Before each stand its length in words, its number of buffers,
 # and for each of those an index into a tuple of NumPy arrays and a byte offset. The arrays'
-# addresses are read out of the objects.
+# addresses are read out of the objects. The entry is a built-in function of Python's, which costs
+# a fifth of a call through ctypes. Its `self` is a bytes object that holds the pool's address.
 _LAUNCH = """
-define i32 @{name}(ptr %pool, ptr %segment, ptr %arrays) nounwind {{
+define ptr @{name}(ptr %self, ptr %given, i64 %count) nounwind {{
+entry:
+  %pool_at = getelementptr i8, ptr %self, i64 {bytes_size}
+  %pool = load ptr, ptr %pool_at
+  {fields}
+  %text = load ptr, ptr %given
+  %segment = getelementptr i8, ptr %text, i64 {bytes_size}
+  %arrays_at = getelementptr ptr, ptr %given, i64 1
+  %arrays = load ptr, ptr %arrays_at
+  %let_go = load ptr, ptr %save
+  %thread = call ptr %let_go()
+  %status = call i32 @launch(ptr %pool, ptr %segment, ptr %arrays)
+  %take_back = load ptr, ptr %restore
+  call void %take_back(ptr %thread)
+  %wide = zext i32 %status to i64
+  %convert = load ptr, ptr %boolean
+  %result = call ptr %convert(i64 %wide)
+  ret ptr %result
+}}
+
+define internal i32 @launch(ptr %pool, ptr %segment, ptr %arrays) nounwind {{
 entry:
   %table = alloca ptr, i32 {most_buffers}
   %objects = getelementptr i8, ptr %arrays, i64 {tuple_size}
@@ -238,9 +271,10 @@ leave:
 declare i64 @llvm.umin.i64(i64, i64)
 """
 MOST_BUFFERS = 512
+_FASTCALL = 0x80
 
 
-def _native(template: str, prototype: Any) -> Any:
+def _native(template: str) -> int:
     pause, pause_type, pause_argument = "llvm.donothing", "", ""
     if host.is_x86():
         pause = "llvm.x86.sse2.pause"
@@ -258,15 +292,25 @@ def _native(template: str, prototype: Any) -> Any:
         most_buffers=MOST_BUFFERS,
         object_size=object.__basicsize__,
         tuple_size=tuple.__basicsize__,
+        bytes_size=bytes.__basicsize__ - 1,
     )
-    return prototype(jit.load(source(name=""), lambda name: source(name=name)))
+    return jit.load(source(name=""), lambda name: source(name=name))
+
+
+def _builtin(function: int, pool: int) -> Callable[[bytes, tuple[np.ndarray, ...]], bool]:
+    """The method table that it needs is never freed."""
+    table = (ctypes.c_uint64 * 5).from_address(_allocate(5, 8))
+    table[:3] = [ctypes.addressof(table) + 32, function, _FASTCALL]  # its name is the empty string
+    make = ctypes.PYFUNCTYPE(ctypes.py_object, _WORD, ctypes.py_object, _WORD)
+    return make(("PyCFunction_NewEx", ctypes.pythonapi))(table, struct.pack("P", pool), None)
 
 
 def _check_object_layout() -> None:
     arrays = (np.empty(1),)
     found = ctypes.c_void_p.from_address(id(arrays) + tuple.__basicsize__).value
     data = ctypes.c_void_p.from_address(id(arrays[0]) + object.__basicsize__).value
-    if (found, data) != (id(arrays[0]), arrays[0].ctypes.data):
+    text = ctypes.string_at(id(b"text") + bytes.__basicsize__ - 1, 4)
+    if (found, data, text) != (id(arrays[0]), arrays[0].ctypes.data, b"text"):
         raise RuntimeError("compiled kernels need a 64-bit CPython with its usual object layout")
 
 
@@ -279,17 +323,14 @@ class _Pool:
 
     def __init__(self) -> None:
         _check_object_layout()
-        size = ctypes.c_size_t
-        allocate = ctypes.PYFUNCTYPE(_WORD, size, size)(("PyMem_RawCalloc", ctypes.pythonapi))
         words = _FIELDS["sleepers"] + 2 * system.MOST_THREADS
-        self._address = (allocate(words + 16, 8) + 127) & -128
+        self._address = (_allocate(words + 16, 8) + 127) & -128
         self._fields = (ctypes.c_uint64 * words).from_address(self._address)
-        self._fields[_FIELDS["acquire"]] = _address(_acquire)
-        self._fields[_FIELDS["release"]] = _address(ctypes.pythonapi.PyThread_release_lock)
         self._fields[_FIELDS["yield"]] = system.yield_address()
         self._started = self.threads = 0
-        launch = _native(_LAUNCH, ctypes.CFUNCTYPE(ctypes.c_int, _WORD, _WORD, _WORD))
-        self.launch = functools.partial(launch, self._address)
+        for name, symbol in _PYTHON_API.items():
+            self._fields[_FIELDS[name]] = _address(getattr(ctypes.pythonapi, symbol))
+        self.launch = _builtin(_native(_LAUNCH), self._address)
 
     def resize(self, threads: int) -> None:
         """Workers beyond the number are no longer woken."""
@@ -298,7 +339,7 @@ class _Pool:
                 slot = _FIELDS["sleepers"] + 2 * self._started
                 self._fields[slot + 1] = _new_lock()
                 _acquire(self._fields[slot + 1], 1)
-                serve = _native(_WORKER, ctypes.CFUNCTYPE(None, _WORD, _WORD))
+                serve = ctypes.CFUNCTYPE(None, _WORD, _WORD)(_native(_WORKER))
                 arguments = self._address, self._address + 8 * slot
                 threading.Thread(target=serve, args=arguments, name="oarlock", daemon=True).start()
                 self._started += 1
@@ -307,6 +348,9 @@ class _Pool:
 
 
 _WORD = ctypes.c_void_p
+_allocate = ctypes.PYFUNCTYPE(_WORD, ctypes.c_size_t, ctypes.c_size_t)(
+    ("PyMem_RawCalloc", ctypes.pythonapi)
+)
 _new_lock = ctypes.PYFUNCTYPE(_WORD)(("PyThread_allocate_lock", ctypes.pythonapi))
 _acquire = ctypes.PYFUNCTYPE(ctypes.c_int, _WORD, ctypes.c_int)(
     ("PyThread_acquire_lock", ctypes.pythonapi)
@@ -328,11 +372,11 @@ def thread_count() -> int:
     return settings.threads
 
 
-def run(segment: int, arrays: tuple[np.ndarray, ...]) -> bool:
-    """Do the jobs at this address on `arrays`. True if one of their checks failed."""
+def run(segment: bytes, arrays: tuple[np.ndarray, ...]) -> bool:
+    """Do the jobs that `segment` describes on `arrays`. True if one of their checks failed."""
     global _pool
     if _pool is None or _pool.threads != settings.threads:
         with _changing:
             _pool = _pool or _Pool()
             _pool.resize(thread_count())
-    return bool(_pool.launch(segment, id(arrays)))
+    return _pool.launch(segment, arrays)

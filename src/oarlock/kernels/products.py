@@ -17,6 +17,7 @@ Axis = tuple[int, int, int, int]
 
 _SMALL_RESULT = 1 << 17  # with fewer elements, threads share out a long sum instead
 _SHORTEST_PART = 256
+_SHORTEST_RUN = 32
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Product:
     """C[batch, row, column] = the sum over depth of A[batch, row, depth] * B[batch, depth, column].
 
     Batch, rows and depth may each be several axes, outermost first. C's columns are consecutive.
+    Without rows it is one vector times a matrix, with one axis of depth and no batch.
     With several `parts`, each sums a share of the depth into a C of its own, `part_stride` apart.
     """
 
@@ -59,7 +61,7 @@ def _collapsed(axes: Iterable[Axis]) -> list[Axis]:
 
 
 def _as_product(a: Value, b: Value, target: Value) -> Product | None:
-    """None unless both operands are used often enough for register tiles to pay."""
+    """None unless one of the product kernels suits it."""
     steps = (value.access.strides for value in (a, b, target))
     axes: list[Axis] = [axis for axis in zip(a.shape, *steps) if axis[0] > 1]
     kept = sorted((axis for axis in axes if axis[3]), key=lambda axis: -axis[3])
@@ -69,11 +71,18 @@ def _as_product(a: Value, b: Value, target: Value) -> Product | None:
         return _as_product(b, a, target)
     *kept, columns = _collapsed(kept)
     rows, batch = ([axis for axis in kept if bool(axis[2]) == shared] for shared in (False, True))
-    if not rows or (columns[0] < 4 and batch):
+    depth = _collapsed(sorted((axis for axis in axes if not axis[3]), key=lambda a: -abs(a[1])))
+    if (columns[0] < 4 and batch) or not (rows or (not batch and _streams(columns, depth))):
         return None
-    depth = sorted((axis for axis in axes if not axis[3]), key=lambda axis: -abs(axis[1]))
     ends = a.access, b.access, target.access
-    return Product(a.expr.dtype, *ends, batch, _collapsed(rows), columns, _collapsed(depth))
+    return Product(a.expr.dtype, *ends, batch, _collapsed(rows), columns, depth)
+
+
+def _streams(columns: Axis, depth: list[Axis]) -> bool:
+    """Whether a vector times a matrix reads long runs of memory, for enough results."""
+    if len(depth) != 1 or min(columns[0], depth[0][0]) < _SHORTEST_RUN:
+        return False
+    return columns[2] == 1 or depth[0][1:3] == (1, 1)
 
 
 def contract(
@@ -99,7 +108,8 @@ def contract(
     steps.items.append(product)
     size = math.prod(kept)
     parts = min(extent(product.depth) // _SHORTEST_PART, 4 * _SMALL_RESULT // size, 32)
-    if given or parts < 4 or extent(product.batch) >= 16:
+    inner_products = not product.rows and product.columns[2] != 1 and size >= 1024
+    if given or parts < 4 or extent(product.batch) >= 16 or inner_products:
         return target
     product.parts, product.part_stride = 1 << parts.bit_length() - 1, size
     partial = allocate((product.parts, *kept), dtype, range(len(kept) + 1))

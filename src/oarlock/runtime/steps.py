@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bisect
-import functools
 import math
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -138,14 +137,14 @@ class NativeStep:
     """Kernels that run in one call. Buffers that only they use share an arena of the call's own."""
 
     def __init__(self, named_jobs: Sequence[tuple[str, Job]], private: Collection[Buffer]) -> None:
-        from oarlock.cpu.kernel import Segment
+        from oarlock.cpu.kernel import segment
 
         self._named_jobs, jobs = named_jobs, [job for _, job in named_jobs]
         self._offsets, self._arena_size = _lay_out(jobs, private)
         shared = dict.fromkeys(b for job in jobs for b in job.buffers if b not in private)
         self.touches = list(shared)
         self._slots = {buffer: slot for slot, buffer in enumerate(shared)}
-        self._segment = Segment(jobs, self._locate)
+        self._make_segment, self._segment = segment, segment(jobs, self._locate)
 
     def _locate(self, buffer: Buffer) -> tuple[int, int]:
         return self._slots.get(buffer, len(self._slots)), self._offsets.get(buffer, 0)
@@ -159,11 +158,8 @@ class NativeStep:
             given.append(array)
         if self._arena_size:
             given.append(memory.empty((self._arena_size,), _BYTE))
-        if (
-            self._run_timed(given)
-            if settings.debug or events.listeners
-            else self._segment.run(tuple(given))
-        ):
+        run = self._run_timed if settings.debug or events.listeners else self._segment
+        if run(tuple(given)):
             raise Fault
 
     def shortcut(self, inputs: Sequence[Buffer], result: Buffer) -> Shortcut | None:
@@ -172,8 +168,8 @@ class NativeStep:
             return None
         slots = {buffer: slot for slot, buffer in enumerate([*inputs, result])}
         jobs = [job for _, job in self._named_jobs]
-        run = type(self._segment)(jobs, lambda buffer: (slots[buffer], 0)).run
-        allocate = functools.partial(memory.empty, result.shape, result.dtype)
+        run = self._make_segment(jobs, lambda buffer: (slots[buffer], 0))
+        allocate = memory.allocator(result.shape, result.dtype)
 
         def call(arrays: Sequence[np.ndarray]) -> np.ndarray | None:
             made = allocate()
@@ -181,10 +177,10 @@ class NativeStep:
 
         return call
 
-    def _run_timed(self, given: list[np.ndarray]) -> bool:
+    def _run_timed(self, given: tuple[np.ndarray, ...]) -> bool:
         for name, job in self._named_jobs:
-            alone, start = type(self._segment)([job], self._locate), time.perf_counter_ns()
-            if alone.run(tuple(given)):
+            alone, start = self._make_segment([job], self._locate), time.perf_counter_ns()
+            if alone(given):
                 return True
             _report("kernel", name, start)
         return False

@@ -28,6 +28,9 @@ def matmul(
 
     A vector acts as a row on the left and as a column on the right, and is never transposed.
     """
+    p, q = x._data, y._data
+    if p.ndim == q.ndim == 2 and p.dtype is q.dtype and not (transpose_x or transpose_y):
+        return products.matmul.dispatch((x, y), {})
     if not (x.ndim and y.ndim):
         raise ValueError(f"cannot multiply shapes {list(x._shape)} and {list(y._shape)}")
     a = views.matrix_transpose(x) if transpose_x and x.ndim > 1 else x
