@@ -53,6 +53,8 @@ __version__ = "3.3.1"
 
 # Modules, and names from them, that load on first use.
 _LAZY = {
+    "fft": "fft",
+    "incubate": "incubate",
     "jit": "jit",
     "nn": "nn",
     "optimizer": "optimizer",

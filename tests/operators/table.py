@@ -1,6 +1,7 @@
 """What a row of the operator table says. The rows are in the `rows_*.py` files, by family."""
 
 import functools
+import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -79,6 +80,52 @@ class Case:
         return list(results) if isinstance(results, (list, tuple)) else [results]
 
 
+class Dice:
+    """Random arguments for a row's `vary`."""
+
+    def __init__(self, seed):
+        self._random = random.Random(seed)
+
+    def pick(self, *options):
+        return self._random.choice(options)
+
+    def flag(self):
+        return self.pick(False, True)
+
+    def integer(self, low, high):
+        """From `low` to `high`, both included."""
+        return self._random.randint(low, high)
+
+    def real(self, low=-2, high=2):
+        return round(self._random.uniform(low, high), 3)
+
+    def shape(self, least=0, most=4, sizes=(1, 5)):
+        """With `least` to `most` axes."""
+        return [self.integer(*sizes) for _ in range(self.integer(least, most))]
+
+    def broadcastable(self, shape):
+        """A shape that broadcasts to `shape`."""
+        return [self.pick(1, size, size) for size in shape[self.integer(0, len(shape)) :]]
+
+    def axis(self, ndim):
+        """Counted from either end."""
+        return self.integer(-ndim, ndim - 1)
+
+    def axes(self, ndim, count=None):
+        """Different ones, in any order."""
+        count = self.integer(1, ndim) if count is None else count
+        return [axis - ndim * self.flag() for axis in self._random.sample(range(ndim), count)]
+
+
+@dataclass
+class Fault:
+    """Where PaddlePaddle's answer to a row's call is wrong, or it has none."""
+
+    evidence: str  # what it does, and how that is known to be wrong
+    when: Callable = lambda *args, **kwargs: True  # of the call's arguments, with NumPy arrays
+    part: str = "values"  # or "gradients", if the values agree
+
+
 @dataclass
 class Row:
     name: str  # its path below `paddle`
@@ -93,6 +140,8 @@ class Row:
     dtypes: dict = field(default_factory=dict)  # result dtype by operand dtype, where unusual
     tolerance: float = 1  # a factor on the usual one
     errors: list = field(default_factory=list)  # (case in float32, exception type)
+    vary: Callable[[Dice], Case] | None = None  # makes a valid call with random arguments
+    faults: list[Fault] = field(default_factory=list)  # excused by `make interop`
 
     @property
     def function(self):

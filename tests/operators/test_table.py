@@ -1,5 +1,6 @@
 """The checks that every row of the operator table goes through."""
 
+import dataclasses
 import importlib
 import zlib
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 import paddle
-from operators.table import DTYPES, EMPTY, LARGE, SMALL
+from operators.table import DTYPES, EMPTY, LARGE, SMALL, Dice
 from paths import path, program, values
 
 ROWS = [
@@ -93,6 +94,13 @@ def scattered(tensor):
 def test_values_in_every_dtype(row):
     for dtype in dtypes_of(row):
         check_against_reference(row, dtype, SMALL)
+
+
+@rows(lambda row: row.vary)
+def test_values_with_random_arguments(row):
+    dice = Dice(row.name)
+    varied = dataclasses.replace(row, cases=[row.vary(dice) for _ in range(12)])
+    check_against_reference(varied, usual_dtype(row), SMALL)
 
 
 @rows()

@@ -4,11 +4,13 @@ from paddle._operator import export
 from paddle.tensor import _methods
 from paddle.tensor.attribute import *
 from paddle.tensor.creation import *
+from paddle.tensor.einsum import *
 from paddle.tensor.linalg import *
 from paddle.tensor.logic import *
 from paddle.tensor.manipulation import *
 from paddle.tensor.math import *
 from paddle.tensor.random import *
+from paddle.tensor.random_state import *
 from paddle.tensor.sampling import *
 from paddle.tensor.search import *
 from paddle.tensor.stat import *

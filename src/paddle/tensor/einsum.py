@@ -1,0 +1,5 @@
+"""einsum."""
+
+from paddle._operator import export
+
+export(globals())

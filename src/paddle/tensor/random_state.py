@@ -1,0 +1,5 @@
+"""random_state."""
+
+from paddle._operator import export
+
+export(globals())
