@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.libraries import COMPILED, NUMPY, PADDLE
 from benchmarks.measure import measure
 from benchmarks.plot import plot
-from benchmarks.processes import BenchmarkError, Launcher
+from benchmarks.processes import BenchmarkError, Launcher, core_count
 from benchmarks.report import render
 from benchmarks.studies import STUDIES
 from benchmarks.workloads import WORKLOADS
@@ -18,12 +18,11 @@ from benchmarks.workloads import WORKLOADS
 
 def _parse() -> argparse.Namespace:
     """The options, with `names` as the whole names that were chosen."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="run only names that hold this")
     parser.add_argument("--list", action="store_true", help="print the names and stop")
     parser.add_argument("--peer-python", required=True, help="a Python with the peers installed")
-    parser.add_argument("--threads", type=int, default=cores, help="default: %(default)s")
+    parser.add_argument("--threads", type=int, default=core_count(), help="default: %(default)s")
     parser.add_argument("--rounds", type=int, help="for each workload; default: its group's")
     parser.add_argument(
         "--without",

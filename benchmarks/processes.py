@@ -21,6 +21,10 @@ class BenchmarkError(Exception):
     """The comparison would not be a true one."""
 
 
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @contextmanager
 def busy_core() -> Iterator[None]:
     """Another process spins during the block, on one core where the system can pin it."""
@@ -42,12 +46,12 @@ class Launcher:
     cache: Path  # for every library's compiled code
 
     @contextmanager
-    def worker(self, library: str) -> Iterator[Ask]:
+    def worker(self, library: str, module: str = "benchmarks.worker") -> Iterator[Ask]:
         """Start a worker and yield the function that calls its methods."""
         with (
             tempfile.TemporaryFile("w+") as log,
             subprocess.Popen(
-                **self._command(library, "benchmarks.worker", library, str(self.threads)),
+                **self._command(library, module, library, str(self.threads)),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -81,14 +81,14 @@ class Worker:
         return (time.perf_counter() - started) / calls
 
 
-def main(name: str, threads: int) -> None:
+def serve(kind: type[Worker]) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a library prints stays out of the replies
-    worker = Worker(load(name, threads))
+    worker = kind(load(sys.argv[1], int(sys.argv[2])))
     for line in sys.stdin:
         method, *arguments = json.loads(line)
         print(json.dumps(getattr(worker, method)(*arguments)), file=replies, flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]))
+    serve(Worker)

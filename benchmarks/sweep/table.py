@@ -1,8 +1,10 @@
 """What a row of the sweep says, and its operands. The rows are in the other files, by family."""
 
+import importlib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,6 +37,11 @@ class Op:
     def spelling(self, library: str) -> Call:
         own = {TORCH: self.torch, NUMPY: self.numpy}.get(library)
         return own if callable(own) else self.call
+
+
+def families() -> dict[str, list[Op]]:
+    files = sorted(Path(__file__).parent.glob("ops_*.py"))
+    return {f.stem[4:]: importlib.import_module(f"{__package__}.{f.stem}").OPS for f in files}
 
 
 def operand_names(call: Call) -> list[str]:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from oarlock.core.errors import RangeError
+
 Shape = tuple[Any, ...]
 """Each entry is an int or a Dim."""
 
@@ -177,7 +179,7 @@ def normalize_axis(axis: Any, ndim: int) -> int:
     """`axis` counted from the front. As in Paddle, a 0-d tensor has the axes 0 and -1."""
     axis, bound = operator.index(axis), ndim or 1
     if not -bound <= axis < bound:
-        raise ValueError(f"axis {axis} is out of range for a tensor of {ndim} dimensions")
+        raise RangeError(f"axis {axis} is out of range for a tensor of {ndim} dimensions")
     return axis % bound
 
 

@@ -14,17 +14,18 @@ from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives.arithmetic import where
 from oarlock.primitives.creation import constant, full, iota, zeros_like
-from oarlock.primitives.maps import Map, cast
+from oarlock.primitives.maps import Map, cast, conj, widened
 from oarlock.primitives.views import reshape
 
 _INT64 = np.dtype(np.int64)
+_BLOCK = 1 << 13  # elements that stay in the cache from one NumPy call to the next
 
 
 def _check_range(index: np.ndarray, size: Any, lowest: Any) -> None:
     if index.size and (int(index.min()) < lowest or int(index.max()) >= size):
         wide = index.astype(np.int64)
         bad = wide[(wide < lowest) | (wide >= size)].flat[0]
-        raise IndexError(f"index {bad} is out of range for an axis of size {size}")
+        raise errors.RangeError(f"index {bad} is out of range for an axis of size {size}")
 
 
 def _check_integer(index: Any) -> None:
@@ -100,23 +101,21 @@ def _update_type(x: Any, index: Any, updates: Any, axis: int) -> tuple[Shape, np
     return x.shape, x.dtype
 
 
-def _index_add_kernel(x: np.ndarray, index: np.ndarray, updates: np.ndarray, axis: int) -> Any:
-    result, key = memory.copy(x), _key(x, index, axis)
-    if axis or x.ndim == 1 or x.dtype.kind != "f" or updates.size < 1 << 14:
-        np.add.at(result, key, updates)
+class Scatter(Primitive):
+    """Combines updates with slices of a copy, in order, by an instruction or else by replacing."""
+
+    def __init__(self, name: str, combine: str | None, ufunc: Any, **rules: Any) -> None:
+        super().__init__(name, self._kernel, _update_type, widen=bool(ufunc), **rules)
+        self.combine, self._ufunc = combine, ufunc
+
+    def _kernel(self, x: np.ndarray, index: np.ndarray, updates: np.ndarray, axis: int) -> Any:
+        result = memory.copy(x)
+        key = _key(x, np.ascontiguousarray(index).reshape(index.shape), axis)
+        if self._ufunc:
+            self._ufunc.at(result, key, updates)
+        else:
+            result[key] = updates
         return result
-    from scipy.sparse import csc_array  # np.add.at is slow on whole rows
-
-    rows, places = np.unique(index.astype(np.int64).ravel() % len(x), return_inverse=True)
-    picks = csc_array((np.ones(index.size, x.dtype), places, np.arange(index.size + 1)))
-    result[rows] += (picks @ updates.reshape(index.size, -1)).reshape(-1, *x.shape[1:])
-    return result
-
-
-def _index_set_kernel(x: np.ndarray, index: np.ndarray, updates: np.ndarray, axis: int) -> Any:
-    result = memory.copy(x)
-    result[_key(x, np.ascontiguousarray(index).reshape(index.shape), axis)] = updates
-    return result
 
 
 def _winners_rule(g: Tensor, y: Tensor, axis: int) -> Tensor:
@@ -127,23 +126,49 @@ def _winners_rule(g: Tensor, y: Tensor, axis: int) -> Tensor:
     return where(won, take(g, y, axis), 0)
 
 
-_index_add = Primitive(
-    "index_add",
-    _index_add_kernel,
-    _update_type,
-    grads=[lambda g: g, None, lambda g, y, axis: take(g, y, axis)],
-    widen=True,
+def _extreme_rule(g: Tensor, x: Tensor, y: Tensor, z: Tensor, out: Tensor, axis: int) -> list[Any]:
+    """Equal extremes share the gradient."""
+    g = widened(g)
+    own, given = (x == out) | (x != x), (z == take(out, y, axis)) | (z != z)
+    count = index_add(cast(own, g.dtype), y, cast(given, g.dtype), axis)
+    return [where(own, g / count, 0), None, where(given, take(g / count, y, axis), 0)]
+
+
+def _product_rule(g: Tensor, x: Tensor, y: Tensor, z: Tensor, axis: int) -> list[Any]:
+    """Zeros are counted apart, so that the first two derivatives are right at them."""
+
+    def parts(factor: Tensor) -> list[Tensor]:
+        zero = factor == 0
+        return [where(zero, 1, factor), cast(zero, dtypes.int64), where(zero, factor, 0)]
+
+    def others(totals: list[Tensor], own: list[Tensor]) -> Tensor:
+        zeros = totals[1] - own[1]
+        rest = where(zeros == 0, 1, where(zeros == 1, totals[2] - own[2], 0))
+        return conj(totals[0] / own[0] * rest)
+
+    g, old, new = widened(g), parts(widened(x)), parts(widened(z))
+    combined = zip((index_multiply, index_add, index_add), old, new)
+    totals = [combine(first, y, updates, axis) for combine, first, updates in combined]
+    taken = [take(total, y, axis) for total in totals]
+    return [g * others(totals, old), None, take(g, y, axis) * others(taken, new)]
+
+
+_index_add = Scatter(
+    "index_add", "add", np.add, grads=[lambda g: g, None, lambda g, y, axis: take(g, y, axis)]
 )
-_index_set = Primitive(
+_index_set = Scatter(
     "index_set",
-    _index_set_kernel,
-    _update_type,
+    None,
+    None,
     grads=[
         lambda g, y, axis: index_set(g, y, zeros_like(take(g, y, axis)), axis),
         None,
         _winners_rule,
     ],
 )
+_index_max = Scatter("index_max", "max", np.maximum, vjp=_extreme_rule)
+_index_min = Scatter("index_min", "min", np.minimum, vjp=_extreme_rule)
+_index_multiply = Scatter("index_multiply", "mul", np.multiply, vjp=_product_rule)
 
 
 def index_add(x: Tensor, index: Tensor, updates: Tensor, axis: int = 0) -> Tensor:
@@ -156,7 +181,35 @@ def index_set(x: Tensor, index: Tensor, updates: Tensor, axis: int = 0) -> Tenso
     return _index_set(x, index, updates, axis=axis)
 
 
-nonzero = Primitive("nonzero", np.argwhere, lambda x: ((None, x.ndim), _INT64), widen=True)
+def index_max(x: Tensor, index: Tensor, updates: Tensor, axis: int = 0) -> Tensor:
+    """Like `index_add`, but each place keeps the largest of its own element and its updates."""
+    return _index_max(x, index, updates, axis=axis)
+
+
+def index_min(x: Tensor, index: Tensor, updates: Tensor, axis: int = 0) -> Tensor:
+    return _index_min(x, index, updates, axis=axis)
+
+
+def index_multiply(x: Tensor, index: Tensor, updates: Tensor, axis: int = 0) -> Tensor:
+    return _index_multiply(x, index, updates, axis=axis)
+
+
+def _nonzero_kernel(x: np.ndarray) -> np.ndarray:
+    """NumPy finds flat positions several times as fast as it finds an index for each axis."""
+    flat = np.flatnonzero(x if x.dtype.kind == "b" else x != 0)
+    if x.ndim == 1:
+        return flat[:, None]
+    result = memory.empty((len(flat), x.ndim), _INT64)
+    for start in range(0, len(flat), _BLOCK):
+        rest, rows = flat[start : start + _BLOCK], result[start : start + _BLOCK]
+        for axis in reversed(range(1, x.ndim)):
+            outer = rest // x.shape[axis]
+            rows[:, axis], rest = rest - outer * x.shape[axis], outer
+        rows[:, :1] = rest[:, None]
+    return result
+
+
+nonzero = Primitive("nonzero", _nonzero_kernel, lambda x: ((None, x.ndim), _INT64), widen=True)
 """A row of indices for each element that is not zero."""
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from oarlock.core import dtypes
-from oarlock.core.errors import RangeError
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, indexing, maps, reductions, views
 from paddle._arguments import IntLike, as_size
@@ -16,10 +15,7 @@ def one_hot(x: Tensor, num_classes: IntLike = -1, name: str | None = None) -> Te
     count = as_size(num_classes)
     if count == -1:
         count = as_size(reductions.reduce_max(x, range(x.ndim))) + 1
-    try:
-        index = indexing.checked_index(x, count, from_end=False)
-    except IndexError as error:
-        raise RangeError(str(error).removeprefix("checked_index: ")) from None
+    index = indexing.checked_index(x, count, from_end=False)
     return maps.cast(views.reshape(index, (*x._shape, 1)) == creation.iota(count), dtypes.float32)
 
 
