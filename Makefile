@@ -11,7 +11,7 @@ READY := $(VENV)/.ready
 # The peers' environment is built only where PEER_PYTHON names no other.
 PEERS_READY := $(if $(filter $(PEER_VENV)/bin/python,$(PEER_PYTHON)),$(PEER_VENV)/.ready)
 
-.PHONY: demo test test-install test-all lint format bench setup
+.PHONY: demo test test-install test-all lint format bench interop setup
 .PHONY: portability portability-widths portability-sse portability-arm64
 
 demo: $(READY)
@@ -38,6 +38,9 @@ format: $(READY)
 
 bench: $(READY) $(PEERS_READY)
 	@$(BIN)/python -m benchmarks --peer-python "$(PEER_PYTHON)" $(ARGS)
+
+interop: $(READY) $(PEERS_READY)
+	$(BIN)/python -m pytest tests/interop -rfEx --peer-python="$(PEER_PYTHON)" $(ARGS)
 
 # The emulated runs need Debian on x86-64, with its qemu-user package.
 CHECK := -m portability.check $(ARGS)
