@@ -19,8 +19,8 @@ def join(a: DType, b: DType) -> DType:
         return dtypes.complex128
     if low.is_half and high.is_half:
         return dtypes.float32
-    if {a, b} == {dtypes.uint8, dtypes.int8}:
-        return dtypes.int16
+    if {a.kind, b.kind} == {"u", "i"}:
+        return dtypes.int64 if high.itemsize == 8 else dtypes.of(np.promote_types(a.numpy, b.numpy))
     return high
 
 

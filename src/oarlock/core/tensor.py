@@ -45,6 +45,7 @@ class Tensor:
     _grad: Tensor | None = None
     _stopped_node: Node | None = None
     _strides: tuple[Any, Any] = (None, ())  # a `_view`, and the strides that it leads to
+    _past_writes = 0  # in-place writes that its Storage has not counted
 
     @property
     def _shape(self) -> Shape:
@@ -69,6 +70,19 @@ class Tensor:
             self._stopped_node, self._node = self._node, None
         elif not stop and self._node is None:
             self._node, self._stopped_node = self._stopped_node or Leaf(self), None
+
+    @property
+    def _version(self) -> int:
+        """The number of in-place writes, which goes on when the tensor takes over other memory."""
+        count, root = self._past_writes, self
+        while root._view:
+            root = root._view[0]
+            count += root._past_writes
+        return count + (self._storage.version if self._storage else 0)
+
+    @_version.setter
+    def _version(self, version: int) -> None:
+        self._past_writes += version - self._version
 
     def _shared(self) -> Storage:
         if self._storage is None:

@@ -1,0 +1,1 @@
+"""Small helpers: names, nests of lists and dicts, versions and DLPack."""
