@@ -34,12 +34,68 @@ def factors(*shape, **options):
     return T(*shape, low=0.1, high=2.1, **options)
 
 
+def along(function):
+    """A reference that flattens without an axis, from one for the last axis of a matrix."""
+
+    def reference(x, axis=None, dtype="int64"):
+        flat = axis is None or not x.ndim
+        values, *places = function(np.moveaxis(x.ravel() if flat else x, 0 if flat else axis, -1))
+        results = [values, *(found.astype(dtype) for found in places)]
+        if flat:
+            return [result.reshape(-1 if axis is None else ()) for result in results]
+        return [np.moveaxis(result, -1, axis) for result in results]
+
+    return reference
+
+
+def running_extreme(ufunc):
+    def scan(x):
+        values, places = ufunc.accumulate(x, -1), np.zeros(x.shape, "int64")
+        for step in range(1, x.shape[-1]):
+            wins = x[..., step] == values[..., step]
+            places[..., step] = np.where(wins, step, places[..., step - 1])
+        return values, places
+
+    return along(scan)
+
+
+def any_axis(dice, make=T):
+    shape = dice.shape(1)
+    return Case(make(*shape), dice.pick(None, dice.axis(len(shape))))
+
+
+def any_axes(dice):
+    shape = dice.shape(1, 3)
+    return Case(factors(*shape), dice.pick(None, dice.axes(len(shape))), dice.flag())
+
+
+SCANS = [Case(T("m", "n")), Case(T("m", "n"), 0), Case(T("k", "m"), -1), Case(T()), Case(T(), 0)]
 ROWS = [
+    *(
+        Row(
+            name,
+            running_extreme(ufunc),
+            [*SCANS, Case(T("k", "m", "n"), 1, "int32")],
+            "buif",
+            errors=[(Case(T(2), 1), IndexError), (Case(T(2), 0, "float32"), ValueError)],
+            vary=any_axis,
+        )
+        for name, ufunc in {"cummax": np.maximum, "cummin": np.minimum}.items()
+    ),
+    Row(
+        "logcumsumexp",
+        along(lambda x: [np.log(np.cumsum(np.exp(x.astype("float64")), -1))]),
+        SCANS,
+        "if",
+        errors=[(Case(T(2), 1), IndexError)],
+        vary=any_axis,
+    ),
     Row(
         "cumsum",
         cumsum,
-        [Case(T("m", "n")), Case(T("m", "n"), 0), Case(T("k", "m"), -1), Case(T()), Case(T(), 0)],
-        errors=[(Case(T(2), 1), ValueError)],
+        SCANS,
+        errors=[(Case(T(2), 1), IndexError)],
+        vary=any_axis,
     ),
     Row(
         "cumprod",
@@ -51,6 +107,7 @@ ROWS = [
             Case(T(), 0),
         ],
         errors=[(Case(T(2), 1), ValueError)],
+        vary=lambda dice: any_axis(dice, factors),
     ),
     Row(
         "prod",
@@ -63,5 +120,6 @@ ROWS = [
             Case(T()),
         ],
         errors=[(Case(T(2), 1), ValueError), (Case(T(2), 0, "float64"), TypeError)],
+        vary=any_axes,
     ),
 ]

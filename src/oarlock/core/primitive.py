@@ -40,8 +40,8 @@ class Primitive:
     vjp: in place of `grads`, one such rule that gives all operands' gradients. With several
         results, `g` and `out` are tuples, and `g` has None for an unused result.
     arity: the number of operands, if `vjp` takes them all after what it names.
-    role: how it fuses: "map", "reduce", "gather", "view", "join", "fold", "fill" or "product".
-        With None it runs on NumPy.
+    role: how it fuses: "map", "reduce", "gather", "view", "join", "fold", "fill", "product",
+        "scan", "scatter" or "select". With None it runs on NumPy.
     widen: whether the kernel gets float32 for half-precision operands.
     impure: whether two calls with the same operands may differ.
     """

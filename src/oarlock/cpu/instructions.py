@@ -158,8 +158,8 @@ def apply(op: str, dtype: DType, *operands: Value) -> Value:
 
 def identity(combine: str, dtype: DType) -> float:
     """The value that a reduction starts from."""
-    if combine == "add":
-        return 0
+    if combine in ("add", "mul"):
+        return int(combine == "mul")
     if dtype.kind in "fb":
         low, high = (-math.inf, math.inf) if dtype.kind == "f" else (0, 1)
     else:

@@ -7,15 +7,16 @@ import functools
 import math
 from collections.abc import Callable, Iterable
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oarlock.core.dtypes import DType
-from oarlock.cpu import forms, gemm, gemv, jit, pool
+from oarlock.cpu import forms, gemm, gemv, jit, pool, routines
 from oarlock.kernels.expr import Buffer
 from oarlock.kernels.loops import Launch, Program
 from oarlock.kernels.products import Product
+from oarlock.kernels.routines import Routine
 
 _WORK_PER_CHUNK = 1 << 16  # elements times their cost: a few microseconds
 
@@ -41,6 +42,16 @@ def _address(program: Program) -> int:
 @functools.cache
 def _product_address(kind: ModuleType, dtype: DType) -> int:
     return jit.load(f"{kind.__name__} {dtype.label}", functools.partial(kind.generate, dtype))
+
+
+@functools.cache
+def _routine_address(*key: Any) -> int:
+    return jit.load(f"routine {key}", functools.partial(routines.generate, *key))
+
+
+def routine_job(routine: Routine) -> Job:
+    address = _routine_address(routine.kind, routine.variant, routine.dtype)
+    return Job(address, *routines.arrange(routine, pool.thread_count()), routine.buffers)
 
 
 def loop_job(launch: Launch) -> Job:

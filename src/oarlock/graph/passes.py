@@ -12,7 +12,7 @@ def needed_in_memory(nodes: Sequence[Node], outputs: Iterable[Var]) -> set[Var]:
     """The values that fusion cannot do away with: results, and operands of what does not fuse."""
     needed = set(outputs)
     for node in reversed(nodes):
-        if node.primitive.role in (None, "product"):
+        if node.primitive.role in (None, "product", "scan", "select"):
             needed.update(node.inputs)
         elif isinstance(node.primitive, View) and node.outputs[0] in needed:
             needed.add(node.inputs[0])

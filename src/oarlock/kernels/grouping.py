@@ -17,6 +17,7 @@ from oarlock.core import strides
 from oarlock.core.sizes import Shape
 from oarlock.kernels.expr import Access, Buffer, NotFusable, reshaper
 from oarlock.kernels.products import Product
+from oarlock.kernels.routines import Routine
 from oarlock.kernels.steps import HostCall, Store
 from oarlock.primitives.reductions import kept_shape
 
@@ -63,6 +64,9 @@ class Group:
         return Group(shape, reduced, stores, self.reads, self.product)
 
 
+Scheduled = Group | Routine | HostCall
+
+
 def _aligned(first: Group, second: Group) -> tuple[Group, Group]:
     """Both over the same loop nest."""
     if math.prod(first.shape) == math.prod(second.shape):
@@ -103,13 +107,13 @@ def _merged(first: Group, second: Group) -> Group:
 
 class _Schedule:
     def __init__(self) -> None:
-        self.steps: list[Group | HostCall] = []
+        self.steps: list[Scheduled] = []
         self._open: dict[Buffer, Group] = {}
         self._place: dict[Buffer, int] = {}  # of the last fixed step that writes it
 
-    def _put(self, step: Group | HostCall, place: int) -> None:
+    def _put(self, step: Scheduled, place: int) -> None:
         self.steps[place : place + 1] = [step]
-        for buffer in step.writes if isinstance(step, Group) else step.results:
+        for buffer in step.writes:
             self._place[buffer] = max(place, self._place.get(buffer, 0))
 
     def _take_open(self, group: Group) -> None:
@@ -122,14 +126,10 @@ class _Schedule:
                 self._take_open(group)
                 self._put(group, len(self.steps))
 
-    def add_call(self, call: HostCall) -> None:
-        self.close(operand.buffer for operand in call.operands)
-        self._put(call, len(self.steps))
-
-    def add_whole(self, group: Group, needs: Iterable[Buffer]) -> None:
-        """A group that joins no other."""
-        self.close([*needs, *group.writes])
-        self._put(group, len(self.steps))
+    def add_whole(self, step: Scheduled, needs: Iterable[Buffer]) -> None:
+        """A step that joins no other."""
+        self.close([*needs, *step.writes])
+        self._put(step, len(self.steps))
 
     def add_store(self, store: Store) -> None:
         group = Group.of(store)
@@ -148,14 +148,16 @@ class _Schedule:
         self._open.update(dict.fromkeys(group.writes, group))
 
 
-def schedule(steps: Iterable[Any], outputs: Sequence[Buffer]) -> list[Group | HostCall]:
+def schedule(steps: Iterable[Any], outputs: Sequence[Buffer]) -> list[Scheduled]:
     """The steps merged, in an order in which they can run."""
     made = _Schedule()
     for step in steps:
         if isinstance(step, Store):
             made.add_store(step)
         elif isinstance(step, HostCall):
-            made.add_call(step)
+            made.add_whole(step, [operand.buffer for operand in step.operands])
+        elif isinstance(step, Routine):
+            made.add_whole(step, step.buffers)
         elif isinstance(step, Product):
             needs = [access.buffer for access in (step.a, step.b) if access.buffer]
             assert step.c.buffer

@@ -19,7 +19,7 @@ from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
 from oarlock.graph.ir import Node, Var
 from oarlock.graph.passes import needed_in_memory
-from oarlock.kernels import convolution, products
+from oarlock.kernels import convolution, products, routines
 from oarlock.kernels.expr import EXPENSIVE, Access, Buffer, Expr, NotFusable, number
 from oarlock.kernels.steps import HostCall, Steps
 from oarlock.kernels.values import Value, allocate, load
@@ -185,8 +185,10 @@ class Lowering:
 
     def _reduce(self, fold: Any, inputs: list[Var], params: Any, shape: Shape, dtype: Any) -> Value:
         value = self._values[inputs[0]].cast(dtypes.computed_in(dtype))
+        if fold.combine == "mul" and dtype.kind == "f":  # partial products need the wider range
+            value = value.cast(dtypes.float64)
         result = self.steps.fold(value, fold.axes_of(value.shape, params), fold.combine)
-        return result.cast(dtype).reshaped(shape)
+        return result.cast(dtypes.computed_in(dtype)).cast(dtype).reshaped(shape)
 
     def _fold(self, _: Any, inputs: list[Var], params: Any, shape: Shape, dtype: Any) -> Value:
         """Adds to the result once for each block of taps whose windows do not overlap."""
@@ -210,6 +212,17 @@ class Lowering:
             )
             self.steps.assign(target, total)
         return result.cast(dtype)
+
+    def _scan(self, scan: Any, inputs: list[Var], params: Any, shape: Shape, dtype: Any) -> Value:
+        values = [self._values[var] for var in inputs]
+        return routines.scan(self.steps, scan.step, values, params["axis"], dtype)
+
+    def _scatter(self, kind: Any, inputs: list[Var], params: Any, shape: Shape, _: Any) -> Value:
+        values = [self._values[var] for var in inputs]
+        return routines.scatter(self.steps, kind.combine, values, params["axis"])
+
+    def _select(self, kind: Any, inputs: list[Var], params: Any, shape: Shape, _: Any) -> Value:
+        return getattr(routines, kind.name)(self.steps, self._values[inputs[0]], **params)
 
     def _product(
         self, kind: Any, inputs: list[Var], params: Any, shape: Shape, dtype: Any

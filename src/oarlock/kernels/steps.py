@@ -39,12 +39,12 @@ class HostCall:
     params: dict[str, Any]
     types: Any
     operands: list[Value]
-    results: list[Buffer]
+    writes: list[Buffer]
     operator: str  # the name for its errors
 
 
 class Steps:
-    """Stores, host calls, products, and lists of stores that are to be one kernel, in order."""
+    """Stores, host calls, products, routines, and lists of stores that are to be one kernel."""
 
     def __init__(self) -> None:
         self.items: list[Any] = []

@@ -105,7 +105,9 @@ class Scatter(Primitive):
     """Combines updates with slices of a copy, in order, by an instruction or else by replacing."""
 
     def __init__(self, name: str, combine: str | None, ufunc: Any, **rules: Any) -> None:
-        super().__init__(name, self._kernel, _update_type, widen=bool(ufunc), **rules)
+        super().__init__(
+            name, self._kernel, _update_type, role="scatter", widen=bool(ufunc), **rules
+        )
         self.combine, self._ufunc = combine, ufunc
 
     def _kernel(self, x: np.ndarray, index: np.ndarray, updates: np.ndarray, axis: int) -> Any:

@@ -55,7 +55,7 @@ class Reduction(Primitive):
         return result
 
     def _infer(self, x: Any, axes: Axes, keepdim: bool) -> tuple[Shape, np.dtype]:
-        if self.combine != "add":
+        if self.combine in ("max", "min"):
             check_not_empty(x.shape, axes)
             if x.dtype.kind == "c":
                 raise errors.ArgumentError("complex numbers have no order")

@@ -6,42 +6,55 @@ divides, so every order of derivative is right where elements are zero.
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from oarlock.core import errors
 from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
+from oarlock.primitives.arithmetic import absolute, where
 from oarlock.primitives.creation import full
+from oarlock.primitives.elementary import exp
 from oarlock.primitives.maps import conj
-from oarlock.primitives.reductions import kept_shape
-from oarlock.primitives.views import concat, narrow, reshape
+from oarlock.primitives.reductions import Reduction, kept_shape, reduced_shape
+from oarlock.primitives.views import concat, move_axes, narrow, reshape
 
 
 def _accumulator(x: np.ndarray) -> np.dtype:
     return np.promote_types(x.dtype, np.float64) if x.dtype.kind in "fc" else x.dtype
 
 
-def _same_type(x: Any, *_: Any, axis: int) -> tuple[Any, np.dtype]:
-    return x.shape, x.dtype
+class Scan(Primitive):
+    """Carries a running result along an axis. `step` names the way to go on, for a back end."""
+
+    def __init__(self, name: str, step: str, kernel: Callable[..., Any], **rules: Any) -> None:
+        super().__init__(name, kernel, self._infer, role="scan", widen=True, **rules)
+        self.step = step
+
+    def _infer(self, x: Any, *_: Any, axis: int) -> tuple[Any, np.dtype]:
+        if x.dtype.kind == "c" and self.step in ("max", "min", "logaddexp"):
+            raise errors.ArgumentError("complex numbers have no order")
+        return x.shape, np.dtype(np.int64) if self.step in ("max", "min") else x.dtype
 
 
 def _flipped(x: Tensor, axis: int) -> Tensor:
     return narrow(x, axis, None, None, -1)
 
 
-def _delayed(x: Tensor, axis: int, first: int) -> Tensor:
+def _delayed(x: Tensor, axis: int, first: float) -> Tensor:
     """`x` moved one place on along `axis`, with `first` in the gap."""
     longer = concat([full(kept_shape(x._shape, (axis,)), first, x.dtype), x], axis)
     return reshape(narrow(longer, axis, None, -1), x._shape)
 
 
-cumsum: Primitive = Primitive(
+cumsum: Scan = Scan(
     "cumsum",
+    "add",
     lambda x, axis: np.add.accumulate(x, axis, _accumulator(x)),
-    _same_type,
     grads=[lambda g, axis: _flipped(cumsum(_flipped(g, axis), axis=axis), axis)],
-    widen=True,
 )
 
 
@@ -77,31 +90,62 @@ def _recurrence_rule(g: Tensor, x: Tensor, out: Tensor, axis: int) -> list[Tenso
     return [carried * conj(_delayed(out, axis, 0)), carried]
 
 
-recurrence = Primitive(
-    "recurrence", _recurrence_kernel, _same_type, vjp=_recurrence_rule, widen=True
-)
+recurrence = Scan("recurrence", "recurrence", _recurrence_kernel, vjp=_recurrence_rule)
 """h[i] = factors[i] * h[i - 1] + terms[i], from h[-1] = 0. Both have one shape and dtype."""
 
-cumprod = Primitive(
+cumprod = Scan(
     "cumprod",
+    "mul",
     lambda x, axis: np.multiply.accumulate(x, axis, _accumulator(x)),
-    _same_type,
     grads=[lambda g, x, out, axis: _carried_back(g, x, axis) * conj(_delayed(out, axis, 1))],
-    widen=True,
 )
 
 
-def _product_rule(g: Tensor, x: Tensor) -> Tensor:
-    axis = x.ndim - 1
-    before, after = (_delayed(cumprod(v, axis=axis), axis, 1) for v in (x, _flipped(x, axis)))
-    return reshape(g, (*g._shape, 1)) * conj(before * _flipped(after, axis))
+def _share_of(part: Tensor, total: Tensor) -> Tensor:
+    """exp(part - total), where an infinity is all of itself."""
+    return exp(where((absolute(total) == np.inf) & (part == total), 0, part - total))
 
 
-product = Primitive(
+def _log_sum_rule(g: Tensor, x: Tensor, out: Tensor, axis: int) -> Tensor:
+    kept = _share_of(_delayed(out, axis, -np.inf), out)
+    return where(x == -np.inf, 0, _carried_back(g, kept, axis) * _share_of(x, out))
+
+
+logcumsumexp = Scan(
+    "logcumsumexp",
+    "logaddexp",
+    lambda x, axis: np.logaddexp.accumulate(x, axis, np.float64),
+    grads=[_log_sum_rule],
+)
+
+
+def _latest(ufunc: np.ufunc) -> Callable[..., np.ndarray]:
+    def kernel(x: np.ndarray, axis: int) -> np.ndarray:
+        wins = (x == ufunc.accumulate(x, axis)) | (x != x)
+        places = np.arange(x.shape[axis]).reshape(-1, *[1] * (x.ndim - axis - 1))
+        return np.maximum.accumulate(np.where(wins, places, 0), axis)
+
+    return kernel
+
+
+latest_largest = Scan("latest_largest", "max", _latest(np.maximum))
+"""Up to each place: where the last NaN is, or else the last largest element."""
+latest_smallest = Scan("latest_smallest", "min", _latest(np.minimum))
+
+
+def _product_rule(g: Tensor, x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    kept = reduced_shape(x._shape, axes, False)
+    last, axis = range(len(kept), x.ndim), len(kept)
+    moved = move_axes(x, axes, last)
+    rows = reshape(moved, (*kept, math.prod(moved._shape[axis:])))
+    before, after = (_delayed(cumprod(v, axis=axis), axis, 1) for v in (rows, _flipped(rows, axis)))
+    others = reshape(g, (*kept, 1)) * conj(before * _flipped(after, axis))
+    return move_axes(reshape(others, moved._shape), last, axes)
+
+
+product = Reduction(
     "product",
-    lambda x: np.multiply.reduce(x, -1, _accumulator(x)),
-    lambda x: (x.shape[:-1], x.dtype),
-    grads=[_product_rule],
-    widen=True,
+    lambda x, axes, keepdim: np.multiply.reduce(x, axes, _accumulator(x), None, keepdim),
+    "mul",
+    _product_rule,
 )
-"""The product over the last axis."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import errors, sizes
+from oarlock.core import errors, memory, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
@@ -17,6 +17,7 @@ from oarlock.primitives.reductions import check_not_empty, reduced_shape
 from oarlock.primitives.views import flatten, reshape
 
 _INT64 = np.dtype(np.int64)
+_WORTH_TAGGING = 1024  # elements
 
 
 def flat_along(shape: Shape, index: Tensor, axis: int, grid: Shape) -> Tensor:
@@ -36,10 +37,40 @@ def _ordered_shape(x: Any) -> Shape:
     return x.shape
 
 
+def _tagged(x: np.ndarray, descending: bool) -> np.ndarray:
+    """For up to 32 bits: integers that order as the elements do, over their place in the row."""
+    if x.dtype.kind == "f":
+        keys = (x + np.float32(0)).view(np.int32)  # no negative zeros
+        keys ^= (keys >> 31) & 0x7FFFFFFF
+        keys[x != x] = 0x7FFFFFFF
+    else:
+        keys = x.astype(np.int32)
+    tagged = memory.empty(x.shape, _INT64)
+    np.left_shift(~keys if descending else keys, 32, tagged, dtype=_INT64)
+    tagged |= np.arange(x.shape[-1])
+    return tagged
+
+
+def _places(tagged: np.ndarray) -> np.ndarray:
+    tagged.sort()
+    tagged &= 0xFFFFFFFF
+    return tagged
+
+
 def _argsort_kernel(x: np.ndarray, axis: int, descending: bool) -> np.ndarray:
-    if not descending:
-        return x.argsort(axis, "stable")
-    return x.shape[axis] - 1 - np.flip(np.flip(x, axis).argsort(axis, "stable"), axis)
+    """NumPy's vector sort is many times as fast as its stable one, but needs distinct keys."""
+    if x.size < _WORTH_TAGGING or x.shape[axis] >> 31:
+        if not descending:
+            return x.argsort(axis, "stable")
+        return x.shape[axis] - 1 - np.flip(np.flip(x, axis).argsort(axis, "stable"), axis)
+    x = x.swapaxes(axis, -1)
+    if x.itemsize <= 4 or (x.dtype.kind == "i" and x.min() >= -(2**31) and x.max() < 2**31):
+        return _places(_tagged(x, descending)).swapaxes(axis, -1)
+    order, ordered = x.argsort(), np.sort(x)
+    ranks = np.zeros(x.shape, _INT64)
+    rises = (ordered[..., 1:] != ordered[..., :-1]) & (ordered[..., :-1] == ordered[..., :-1])
+    np.cumsum(rises, -1, out=ranks[..., 1:])
+    return _places((-ranks if descending else ranks) << 32 | order).swapaxes(axis, -1)
 
 
 argsort = Primitive(
@@ -76,6 +107,7 @@ extreme_position = Primitive(
     "extreme_position",
     lambda x, axis, largest: x.argmax(axis) if largest else x.argmin(axis),
     _extreme_type,
+    role="select",
     widen=True,
 )
 """Where the first NaN is, or else the first largest or smallest element."""
@@ -97,6 +129,12 @@ def _best(x: np.ndarray, k: int, largest: bool) -> np.ndarray:
 
 def _top_kernel(x: np.ndarray, k: int, axis: int, largest: bool) -> np.ndarray:
     x = x.swapaxes(axis, -1)
+    if x.size < _WORTH_TAGGING or 2 * k > x.shape[-1]:
+        return _argsort_kernel(x, -1, largest)[..., :k].swapaxes(axis, -1)
+    if x.itemsize <= 4 and k and not x.shape[-1] >> 31:
+        tagged = _tagged(x, largest)
+        tagged.partition(k - 1)
+        return _places(tagged[..., :k].copy()).swapaxes(axis, -1)
     chosen = np.flatnonzero(_best(x, k, largest)) % x.shape[-1] if k else np.empty(0, _INT64)
     chosen = chosen.reshape(*x.shape[:-1], k)
     order = _argsort_kernel(np.take_along_axis(x, chosen, -1), -1, largest)
@@ -110,14 +148,19 @@ def _top_type(x: Any, k: Any, axis: int, largest: bool) -> tuple[Shape, np.dtype
     return (*shape[:axis], k, *shape[axis + 1 :]), _INT64
 
 
-top_positions = Primitive("top_positions", _top_kernel, _top_type, widen=True)
+top_positions = Primitive("top_positions", _top_kernel, _top_type, role="select", widen=True)
 """The first `k` entries of `argsort`, without sorting the rest."""
 
 
 def _groups_kernel(x: np.ndarray, axis: int) -> tuple[np.ndarray, ...]:
-    if x.ndim == 1:
-        return np.unique(x, True, True, True, equal_nan=False)[1:]
-    return np.unique(x, True, True, True, axis)[1:]
+    if x.ndim > 1 or x.dtype.kind == "c" or not x.size:
+        return np.unique(x, True, True, True, axis if x.ndim > 1 else None, equal_nan=False)[1:]
+    order = _argsort_kernel(x, 0, False)
+    ordered, group = x[order], np.empty(x.size, _INT64)
+    starts = np.concatenate([[True], ordered[1:] != ordered[:-1]])
+    group[order] = starts.cumsum() - 1
+    first = np.flatnonzero(starts)
+    return order[first], group, np.diff(first, append=x.size)
 
 
 groups = Primitive(

@@ -54,7 +54,7 @@ class Plan:
         given = {value.buffer: value for value in loads.values()}
         results = [lowered.output(var, contiguous) for var in outputs]
         buffers = [value.buffer for value in results]
-        from_numpy = {b for s in lowered.steps.items if isinstance(s, HostCall) for b in s.results}
+        from_numpy = {b for s in lowered.steps.items if isinstance(s, HostCall) for b in s.writes}
         for value in results:  # a kernel's result can be allocated in its final shape
             in_order = value.access.strides == strides.contiguous(value.shape)
             if in_order and value.buffer not in from_numpy:
@@ -151,7 +151,7 @@ def _make_steps(
     first_written: dict[Buffer, int] = {}
     for number, run in enumerate(runs):
         for item in run:
-            for buffer in item.results if isinstance(item, HostCall) else item.writes:
+            for buffer in item.writes:
                 first_written.setdefault(buffer, number)
     wanted, steps = set(results), []
     for number, run in reversed(list(enumerate(runs))):

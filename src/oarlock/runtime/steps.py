@@ -17,6 +17,7 @@ from oarlock.graph import text
 from oarlock.kernels import loops, products
 from oarlock.kernels.expr import Buffer
 from oarlock.kernels.grouping import Group
+from oarlock.kernels.routines import Routine
 from oarlock.kernels.steps import HostCall
 from oarlock.kernels.values import Value, load
 
@@ -69,7 +70,7 @@ class HostStep:
     def __init__(self, call: HostCall, inputs: Mapping[Buffer, Value]) -> None:
         self._call = call
         self._operands = [(v.buffer, view_for(v, inputs.get(v.buffer))) for v in call.operands]
-        self.touches = [*(buffer for buffer, _ in self._operands), *call.results]
+        self.touches = [*(buffer for buffer, _ in self._operands), *call.writes]
 
     def run(self, arrays: Arrays) -> None:
         call, start = self._call, (settings.debug or events.listeners) and time.perf_counter_ns()
@@ -79,17 +80,19 @@ class HostStep:
         except (ValueError, IndexError, ArithmeticError) as error:
             errors.label(error, call.operator or call.primitive.name)
             raise
-        for buffer, array in zip(call.results, results if type(results) is tuple else (results,)):
+        for buffer, array in zip(call.writes, results if type(results) is tuple else (results,)):
             fresh = array.flags.c_contiguous and call.primitive.role != "view"
             arrays[buffer] = array if fresh else memory.copy(array)
         if start:
             _report("numpy", call.primitive.name, start)
 
 
-def make_job(group: Group, wanted: Collection[Buffer]) -> tuple[str, Job]:
+def make_job(group: Group | Routine, wanted: Collection[Buffer]) -> tuple[str, Job]:
     """A name for the kernel that writes what is `wanted` of a group, and a call of it."""
     from oarlock.cpu import kernel  # loads LLVM
 
+    if isinstance(group, Routine):
+        return f"{list(group.shape)} {group.kind}", kernel.routine_job(group)
     product = group.product
     stores = [store for store in group.stores if store.target.buffer in wanted]
     launch = loops.make_launch(group, wanted) if stores else None

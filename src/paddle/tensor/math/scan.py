@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
-
 from oarlock.core import dtypes
 from oarlock.core.dtypes import DType
+from oarlock.core.errors import ArgumentError
 from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import maps, reductions, scans, views, writes
+from oarlock.primitives import maps, scans, sorting, views, writes
 from paddle._arguments import AxesLike, DTypeLike, IntLike, as_axes, as_axis, as_dtype
 from paddle._operator import export, operator
 
@@ -87,11 +86,45 @@ def prod(
     if keepdim not in (True, False):
         raise TypeError(f"keepdim must be a bool, got {keepdim!r}")
     axes, wanted = as_axes(axis, x.ndim), _result_dtype(x, dtype)
-    kept = reductions.reduced_shape(x._shape, axes, False)
-    moved = views.move_axes(maps.widened(maps.cast(x, wanted)), axes, range(len(kept), x.ndim))
-    rows = views.reshape(moved, (*kept, math.prod(x._shape[axis] for axis in axes)))
-    shape = reductions.reduced_shape(x._shape, axes, keepdim)
-    return views.reshape(maps.cast(scans.product(rows), wanted), shape)
+    return maps.cast(scans.product(maps.widened(maps.cast(x, wanted)), axes, keepdim), wanted)
+
+
+@operator
+def logcumsumexp(
+    x: Tensor, axis: int | None = None, dtype: DTypeLike = None, name: str | None = None
+) -> Tensor:
+    """`log(cumsum(exp(x)))` without overflow; without `axis`, of the flattened `x`."""
+    x = maps.floating(maps.cast(x, as_dtype(dtype, x.dtype)))
+    return _scan(x, scans.logcumsumexp, axis, x.dtype)
+
+
+def _running_extreme(
+    x: Tensor, primitive: Primitive, axis: int | None, dtype: DTypeLike
+) -> tuple[Tensor, Tensor]:
+    wanted = dtypes.convert(dtype)
+    if wanted not in (dtypes.int32, dtypes.int64):
+        raise ArgumentError(f"dtype must be int32 or int64, got {wanted.label}")
+    along = 0 if axis is None else as_axis(axis, x.ndim)
+    rows = views.flatten(x) if axis is None or not x.ndim else x
+    places, shape = primitive(rows, axis=along), (rows if axis is None else x)._shape
+    values = sorting.take_along(rows, places, along)
+    return views.reshape(values, shape), views.reshape(maps.cast(places, wanted), shape)
+
+
+@operator
+def cummax(
+    x: Tensor, axis: int | None = None, dtype: DTypeLike = "int64", name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The largest element so far and its index, the last of equal ones. A NaN wins."""
+    return _running_extreme(x, scans.latest_largest, axis, dtype)
+
+
+@operator
+def cummin(
+    x: Tensor, axis: int | None = None, dtype: DTypeLike = "int64", name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The smallest element so far and its index, the last of equal ones. A NaN wins."""
+    return _running_extreme(x, scans.latest_smallest, axis, dtype)
 
 
 export(globals())
