@@ -1,5 +1,8 @@
+import functools
+
 import numpy as np
 
+import paddle
 from operators.table import Case, Row, T
 
 
@@ -13,6 +16,107 @@ def addmm(input, x, y, beta=1, alpha=1):
 
 def cross(x, y, axis=-1):
     return np.cross(x, y, axis=axis)
+
+
+def vecdot(x, y, axis=-1):
+    wide = "int64" if x.dtype == "int32" else x.dtype
+    return np.atleast_1d(x.conj() * y).sum(axis, wide)
+
+
+def tensordot(x, y, axes=2):
+    if isinstance(axes, int):
+        axes = [range(-axes, 0), range(axes)]
+    elif not axes or isinstance(axes[0], int):
+        axes = [axes, axes]
+    first, second = list(axes[0]), list(axes[-1])
+    first, second = first + second[len(first) :], second + first[len(second) :]
+    for a, b in zip(first, second):
+        if x.shape[a] == 1:
+            x = x.repeat(y.shape[b], a)
+        if y.shape[b] == 1:
+            y = y.repeat(x.shape[a], b)
+    return np.tensordot(x, y, (first, second))
+
+
+def vary_matmul(d):
+    batch, (m, k, n) = d.shape(0, 2), d.shape(3, 3)
+    flip_x, flip_y = d.flag(), d.flag()
+    x = T(*d.broadcastable(batch), *((k, m) if flip_x else (m, k)))
+    return Case(x, T(*batch, *((n, k) if flip_y else (k, n))), flip_x, flip_y)
+
+
+def vary_matrices(d, batch_axes=0):
+    *batch, m, k, n = d.shape(3 + batch_axes, 3 + batch_axes)
+    return Case(T(*batch, m, k), T(*batch, k, n))
+
+
+def vary_added(d, batch_axes=0):
+    x, y = vary_matrices(d, batch_axes).args
+    added = T(*[d.pick(1, size) for size in (*x.shape[:-1], y.shape[-1])])
+    return Case(added, x, y, d.integer(-2, 2), d.real())
+
+
+def vary_dot(d):
+    shape = d.shape(1, 2)
+    return Case(T(*shape), T(*shape))
+
+
+def vary_mv(d):
+    m, n = d.shape(2, 2)
+    return Case(T(m, n), T(n))
+
+
+def vary_inner(d):
+    n = d.integer(2, 5)
+    return Case(T(*d.shape(0, 2), n), T(*d.shape(0, 2), n))
+
+
+def vary_vecdot(d):
+    shape = d.shape(1)
+    return Case(T(*d.broadcastable(shape)), T(*shape), d.axis(len(shape)))
+
+
+def vary_chain(d):
+    sides = d.shape(3, 7)
+    shapes = [sides[i : i + 2] for i in range(len(sides) - 1)]
+    shapes[0], shapes[-1] = shapes[0][d.flag() :], shapes[-1][: 1 + d.flag()]
+    return Case([T(*shape) for shape in shapes])
+
+
+def vary_trace(d):
+    shape = d.shape(2)
+    return Case(T(*shape), d.integer(-2, 2), *d.axes(len(shape), 2))
+
+
+def vary_cross(d):
+    shape = d.shape(1)
+    shape[axis := d.axis(len(shape))] = 3
+    return Case(T(*shape), T(*shape), axis)
+
+
+def vary_tensordot(d):
+    x, y = d.shape(1), d.shape(1)
+    count = d.integer(1, min(len(x), len(y)))
+    first, second = d.axes(len(x), count), d.axes(len(y), count)
+    for a, b in zip(first, second):
+        y[b] = d.pick(x[a], x[a], 1)
+    return Case(T(*x), T(*y), [first, second])
+
+
+def vary_einsum(d):
+    extents, batch = dict(zip("abcde", d.shape(5, 5, (2, 4)))), d.shape(0, 2, (2, 3))
+    dots = "..." * d.flag()
+    terms = ["".join(d.pick(*extents) for _ in range(d.integer(0, 3))) for _ in d.shape(1, 4)]
+    operands = [
+        T(*(d.broadcastable(batch) if dots else []), *map(extents.get, term)) for term in terms
+    ]
+    used = sorted(set("".join(terms)))
+    kept = "".join(used[axis] for axis in d.axes(len(used), d.integer(0, len(used))))
+    return Case(",".join(dots + term for term in terms) + d.pick("", f"->{kept}{dots}"), *operands)
+
+
+def vary_pair(d):
+    return Case(T(*d.shape(0, 3)), T(*d.shape(0, 3)))
 
 
 ROWS = [
@@ -30,14 +134,16 @@ ROWS = [
         ],
         kinds="ifc",
         errors=[(Case(T(2, 3), T(2, 3)), ValueError), (Case(T(), T(2)), ValueError)],
+        vary=vary_matmul,
     ),
-    Row("mm", np.matmul, [Case(T("m", "n"), T("n", "k"))], kinds="ifc"),
+    Row("mm", np.matmul, [Case(T("m", "n"), T("n", "k"))], kinds="ifc", vary=vary_matrices),
     Row(
         "bmm",
         np.matmul,
         [Case(T("m", 2, "n"), T("m", "n", "k"))],
         kinds="ifc",
         errors=[(Case(T(1, 2, 2), T(3, 2, 2)), ValueError)],
+        vary=lambda d: vary_matrices(d, 1),
     ),
     Row(
         "dot",
@@ -45,6 +151,7 @@ ROWS = [
         [Case(T("m"), T("m")), Case(T("m", "n"), T("m", "n"))],
         kinds="ifc",
         errors=[(Case(T(2), T(3)), ValueError)],
+        vary=vary_dot,
     ),
     Row(
         "addmm",
@@ -62,12 +169,15 @@ ROWS = [
             (Case(T(3), T(2, 2, 4), T(4, 3)), ValueError),
             (Case(T(3, dtype="float64"), T(2, 4), T(4, 3)), ValueError),
         ],
+        vary=vary_added,
     ),
-    Row("outer", np.outer, [Case(T("m"), T("n")), Case(T("k", "m"), T())]),
+    Row("outer", np.outer, [Case(T("m"), T("n")), Case(T("k", "m"), T())], vary=vary_pair),
+    Row("ger", np.outer, [Case(T("m"), T("n"))], vary=vary_pair),
     Row(
         "kron",
         np.kron,
         [Case(T("m", "k"), T("k", "n")), Case(T("m"), T("k", 2, 3)), Case(T(), T())],
+        vary=vary_pair,
     ),
     Row(
         "trace",
@@ -84,6 +194,7 @@ ROWS = [
             (Case(T(3, 3), 0, 1, 4), IndexError),
             (Case(T(3, 3), 0, 1, -1), ValueError),
         ],
+        vary=vary_trace,
     ),
     Row(
         "cross",
@@ -100,5 +211,133 @@ ROWS = [
             (Case(T(4, 3), T(4, 3), 0), ValueError),
             (Case(T(3), T(3), 1), IndexError),
         ],
+        vary=vary_cross,
+    ),
+    Row(
+        "baddbmm",
+        addmm,
+        [
+            Case(T("m", "k", 2), T("m", "k", "n"), T("m", "n", 2)),
+            Case(T(1, "k"), T(2, "m", "n"), T(2, "n", "k"), 2.0, -3),
+            Case(T(1, "n", 1), T("k", "n", "m"), T("k", "m", 2), beta=0),
+        ],
+        kinds="ifc",
+        errors=[
+            (Case(T(2), T(3, 2, 4), T(3, 4, 2)), ValueError),
+            (Case(T(3, 2, 2), T(1, 2, 4), T(3, 4, 2)), ValueError),
+            (Case(T(2, 2, 2), T(3, 2, 4), T(3, 4, 2)), ValueError),
+            (Case(T(1, 1), T(3, 2, 4), T(3, 4, 2), "1"), TypeError),
+        ],
+        vary=lambda d: vary_added(d, 1),
+    ),
+    Row(
+        "mv",
+        np.matmul,
+        [Case(T("m", "n"), T("n")), Case(T("n", "m"), T("m"))],
+        kinds="ifc",
+        errors=[(Case(T(3), T(3)), ValueError), (Case(T(2, 3), T(2)), ValueError)],
+        vary=vary_mv,
+    ),
+    Row(
+        "inner",
+        np.inner,
+        [Case(T("m", "n"), T(2, "k", "n")), Case(T("m"), T("m")), Case(T(), T("m", "n"))],
+        kinds="ifc",
+        errors=[(Case(T(2, 3), T(2, 4)), ValueError)],
+        vary=vary_inner,
+    ),
+    Row(
+        "vecdot",
+        vecdot,
+        [Case(T("m", "n"), T("n")), Case(T("m", 1), T("m", "n"), 0), Case(T(), T())],
+        kinds="ifc",
+        errors=[(Case(T(2, 3), T(4)), ValueError), (Case(T(3), T(3), 1), ValueError)],
+        vary=vary_vecdot,
+    ),
+    Row(
+        "matrix_transpose",
+        np.matrix_transpose,
+        [Case(T("m", "n")), Case(T("k", "m", "n"))],
+        aliases=True,
+        errors=[(Case(T(3)), ValueError)],
+        vary=lambda d: Case(T(*d.shape(2))),
+    ),
+    Row(
+        "linalg.multi_dot",
+        lambda x: functools.reduce(np.matmul, x),
+        [
+            Case([T("m", "n"), T("n", "k")]),
+            Case([T("n"), T("n", "m"), T("m", "k"), T("k")]),
+            Case([T("m", "n"), T("n", "n"), T("n", 1), T(1, 5), T(5, "k")]),
+        ],
+        kinds="ifc",
+        tolerance=3,
+        errors=[
+            (Case([T(2, 2)]), ValueError),
+            (Case([T(2, 3), T(3), T(3, 2)]), ValueError),
+            (Case([T(2, 3), T(2, 2)]), ValueError),
+            (Case([T(2, 3), T(3, 2, dtype="float64")]), ValueError),
+        ],
+        vary=vary_chain,
+    ),
+    Row(
+        "tensordot",
+        tensordot,
+        [
+            Case(T("m", "n", "k"), T("n", "k", 2)),
+            Case(T("m"), T("n"), 0),
+            Case(T("m", "n"), T("m", "k"), [0]),
+            Case(T("n", "m", "k"), T("m", "n", "k"), [[0, 1, 2], [1, 0]]),
+            Case(T("m", "n"), T("k", 1), [[-1], [1]]),
+            Case(T(), T(), []),
+        ],
+        kinds="ifc",
+        errors=[
+            (Case(T(2), T(2), -1), AssertionError),
+            (Case(T(2), T(2)), IndexError),
+            (Case(T(2), T(2), [1]), IndexError),
+            (Case(T(2, 2), T(2, 2), [0, 0]), ValueError),
+            (Case(T(2), T(3), 1), AssertionError),
+            (Case(T(2), T(2), 1.5), TypeError),
+        ],
+        vary=vary_tensordot,
+    ),
+    Row(
+        "einsum",
+        np.einsum,
+        [
+            Case("ij,jk->ik", T("m", "n"), T("n", "k")),
+            Case("bqhd, bkhd -> bhqk", T("m", 2, "k", "n"), T("m", 3, "k", "n")),
+            Case("ji", T("m", "n")),
+            Case("ij", T("m", "n")),
+            Case("iji->j", T("m", "n", "m")),
+            Case("iii->i", T("k", "k", "k")),
+            Case("i...,...j", T("n", "m", 1), T("k", 2)),
+            Case("ij,ij->i", T("m", "n"), T(1, "n")),
+            Case("ij,jk->k", T("m", 1), T("n", "k")),
+            Case("ab,bc,cd,d->a", T("n", "m"), T("m", "k"), T("k", "n"), T("n")),
+            Case("i,j,,i->ji", T("m"), T("n"), T(), T("m")),
+        ],
+        kinds="ifc",
+        errors=[
+            (Case("i"), AssertionError),
+            (Case("i,j", T(2)), AssertionError),
+            (Case("ij", T(2)), AssertionError),
+            (Case("i", T(2, 2)), AssertionError),
+            (Case("i->j", T(2)), ValueError),
+            (Case("i->i->i", T(2)), AssertionError),
+            (Case("..i", T(2)), AssertionError),
+            (Case("...i->i", T(2, 3)), AssertionError),
+            (Case("i,i", T(2), T(3)), ValueError),
+            (Case("i,i", T(2), T(2, dtype="float64")), ValueError),
+            (Case("i,i", T(2), 3), TypeError),
+        ],
+        vary=vary_einsum,
+    ),
+    Row(
+        "einsum[diagonal result]",
+        lambda _, x: np.einsum("ij,ik->ijk", x, np.eye(len(x), dtype=x.dtype)),
+        [Case("ij->iji", T("m", "n"))],
+        call=paddle.einsum,
     ),
 ]

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 import math
 from typing import Any
 
-from oarlock.core import dtypes, sizes
+from oarlock.core import dtypes, errors, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps, products, reductions, views
-from paddle._arguments import as_ints
+from paddle._arguments import AxesLike, as_axes, as_ints, as_tensors
 from paddle._operator import export, inplace, operator
 from paddle.tensor.manipulation.shapes import diagonal
 
@@ -63,16 +65,102 @@ def bmm(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = N
     return matmul(x, y)
 
 
+@operator
+def mv(x: Tensor, vec: Tensor, name: str | None = None) -> Tensor:
+    """A matrix times a vector."""
+    if x.ndim != 2 or vec.ndim != 1:
+        raise ValueError(f"needs a matrix and a vector, got shapes {_listed(x, vec)}")
+    return matmul(x, vec)
+
+
+def _listed(*tensors: Tensor) -> str:
+    return ", ".join(str(list(x._shape)) for x in tensors)
+
+
+@fused
+def _summed_product(x: Tensor, y: Tensor, axes: tuple[int, ...], dtype: dtypes.DType) -> Tensor:
+    wide = dtypes.computed_in(dtype)
+    return maps.cast(reductions.reduce_sum(maps.cast(x, wide) * maps.cast(y, wide), axes), dtype)
+
+
 @operator(aliases={"tensor": "y"})
 def dot(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The inner product of two vectors, or of each pair of rows. Nothing is conjugated."""
     if x.ndim not in (1, 2) or sizes.shapes_differ(x._shape, y._shape):
-        shapes = f"{list(x._shape)} and {list(y._shape)}"
-        raise ValueError(f"needs vectors or matrices of one shape, got {shapes}")
+        raise ValueError(f"needs vectors or matrices of one shape, got {_listed(x, y)}")
     x, y = maps.promote(x, y)
-    return maps.cast(
-        reductions.reduce_sum(maps.widened(x) * maps.widened(y), [x.ndim - 1]), x.dtype
-    )
+    return _summed_product(x, y, (x.ndim - 1,), x.dtype)
+
+
+@operator(method=False)
+def vecdot(x: Tensor, y: Tensor, axis: AxesLike = -1, name: str | None = None) -> Tensor:
+    """The sum of `conj(x) * y` along `axis`, after broadcasting, in the dtype that `sum` gives."""
+    x, y = maps.promote(x, y)
+    dtype = dtypes.int64 if x.dtype in (dtypes.bool_, dtypes.int32) else x.dtype
+    return _summed_product(maps.conj(x), y, as_axes(axis, max(x.ndim, y.ndim)), dtype)
+
+
+@operator
+def inner(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """Sums of products over the last axes. One element that does not fit acts as a factor."""
+    if not (x.ndim and y.ndim) or sizes.differ(x._shape[-1], y._shape[-1]):
+        if 1 in (math.prod(x._shape), math.prod(y._shape)):
+            return x * y
+        raise ValueError(f"the last axes must be equally long, got shapes {_listed(x, y)}")
+    rows = views.reshape(y, (math.prod(y._shape[:-1]), y._shape[-1]))
+    return views.reshape(matmul(x, rows, False, True), (*x._shape[:-1], *y._shape[:-1]))
+
+
+@operator
+def matrix_transpose(x: Tensor, name: str | None = None) -> Tensor:
+    """A view with the last two axes swapped."""
+    if x.ndim < 2:
+        raise ValueError(f"needs two or more axes, got shape {list(x._shape)}")
+    return views.matrix_transpose(x)
+
+
+@functools.lru_cache(256)
+def _cheapest_splits(sides: tuple[int, ...]) -> dict[tuple[int, int], int]:
+    """Where to split each run of a chain whose matrix i has shape `sides[i : i + 2]`."""
+    count = len(sides) - 1
+    costs, splits = {(i, i + 1): 0 for i in range(count)}, {}
+    for length in range(2, count + 1):
+        for i, j in zip(range(count), range(length, count + 1)):
+            costs[i, j], splits[i, j] = min(
+                (costs[i, k] + costs[k, j] + sides[i] * sides[k] * sides[j], k)
+                for k in range(i + 1, j)
+            )
+    return splits
+
+
+@operator
+def multi_dot(x: list[Tensor], name: str | None = None) -> Tensor:
+    """The product of a chain of matrices, in the cheapest order. Either end may be a vector."""
+    chain = as_tensors(x)
+    first, last = chain[0], chain[-1]
+    if len(chain) < 2 or {first.ndim, last.ndim} - {1, 2} or any(t.ndim != 2 for t in chain[1:-1]):
+        raise ValueError(f"needs two or more matrices, got shapes {_listed(*chain)}")
+    if any(sizes.differ(a._shape[-1], b._shape[0]) for a, b in itertools.pairwise(chain)):
+        raise ValueError(f"cannot multiply shapes {_listed(*chain)}")
+    products.check_one_dtype(*chain)
+    inside = [matrix._shape[0] for matrix in chain[1:]]
+    sides = math.prod(first._shape[:-1]), *inside, math.prod(last._shape[1:])
+    splits = _cheapest_splits(tuple(map(products.estimated, sides)))
+
+    def product(i: int, j: int) -> Tensor:
+        if j == i + 1:
+            return chain[i]
+        return matmul(product(i, splits[i, j]), product(splits[i, j], j))
+
+    return product(0, len(chain))
+
+
+@fused
+def _added_product(added: Tensor, x: Tensor, y: Tensor, beta: Any, alpha: Any) -> Tensor:
+    products.check_one_dtype(added, x, y)
+    product = products.matmul(maps.widened(x), maps.widened(y))
+    added = views.broadcast_to(maps.widened(added), product._shape)
+    return maps.cast(_scaled(added, beta) + _scaled(product, alpha), x.dtype)
 
 
 @operator
@@ -86,34 +174,56 @@ def addmm(
 ) -> Tensor:
     """`beta * input + alpha * (x @ y)` for matrices. With `beta` 0, a NaN in `input` is dropped."""
     if x.ndim != 2 or y.ndim != 2 or input.ndim not in (1, 2):
-        shapes = ", ".join(str(list(t._shape)) for t in (input, x, y))
-        raise ValueError(f"needs a vector or matrix and two matrices, got shapes {shapes}")
-    if not input.dtype is x.dtype is y.dtype:
-        labels = ", ".join(t.dtype.label for t in (input, x, y))
-        raise ValueError(f"the tensors must have one dtype, got {labels}")
-    product = products.matmul(maps.widened(x), maps.widened(y))
-    added = views.broadcast_to(maps.widened(input), product._shape)
-    return maps.cast(_scaled(added, beta) + _scaled(product, alpha), x.dtype)
+        raise ValueError(f"needs a vector or matrix and two matrices, got {_listed(input, x, y)}")
+    return _added_product(input, x, y, _factor(beta, x), _factor(alpha, x))
+
+
+@operator
+def baddbmm(
+    input: Tensor,
+    x: Tensor,
+    y: Tensor,
+    beta: float = 1.0,
+    alpha: float = 1.0,
+    name: str | None = None,
+) -> Tensor:
+    """`addmm` for two equally long batches of matrices."""
+    if x.ndim != 3 or y.ndim != 3 or input.ndim not in (2, 3):
+        raise ValueError(f"needs a matrix or batch and two batches, got {_listed(input, x, y)}")
+    if sizes.differ(x._shape[0], y._shape[0]):
+        raise ValueError(f"needs two equal batches, got {_listed(x, y)}")
+    return _added_product(input, x, y, _factor(beta, x), _factor(alpha, x))
+
+
+def _factor(value: Any, x: Tensor) -> Any:
+    """`value` as something that scales `x` without changing its dtype."""
+    if not isinstance(value, (Tensor, *maps.SCALARS)):
+        raise errors.ArgumentError(f"alpha and beta must be numbers, got {value!r}")
+    if x.dtype.kind in "fc":
+        return value
+    if value != int(value):
+        raise ValueError(f"cannot scale {x.dtype.label} tensors by {value}")
+    return int(value)
 
 
 def _scaled(x: Tensor, factor: Any) -> Tensor:
     """`x * factor` in the dtype of `x`. As in BLAS, 0 times anything is 0."""
-    if x.dtype.kind in "bui":
-        if factor != int(factor):
-            raise ValueError(f"cannot scale {x.dtype.label} tensors by {factor}")
-        factor = int(factor)
     if isinstance(factor, Tensor) or factor not in (0, 1):
         return x * factor
     return x if factor else arithmetic.where(creation.constant(False, dtypes.bool_), x, False)
 
 
 addmm_ = inplace(addmm)
+baddbmm_ = inplace(baddbmm)
 
 
 @operator(aliases={"vec2": "y"})
 def outer(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The matrix of each element of `x` times each element of `y`; both are flattened."""
     return views.reshape(x, (math.prod(x._shape), 1)) * views.flatten(y)
+
+
+ger = outer
 
 
 @operator
