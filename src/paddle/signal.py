@@ -1,15 +1,15 @@
-"""The short-time Fourier transform and its inverse."""
+"""The short-time Fourier transform, its inverse, and the frames that they work on."""
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from oarlock.core import dtypes, promotion, sizes
 from oarlock.core.dtypes import DType
-from oarlock.core.errors import ArgumentError, AssertedError
+from oarlock.core.errors import ArgumentError, AssertedError, RangeError
+from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import creation, fourier, indexing, maps, views
+from oarlock.primitives import creation, fourier, maps, views, windows
 from paddle._arguments import as_ints, as_size
 from paddle._operator import operator
 
@@ -32,12 +32,6 @@ def _lengths(n_fft: int, hop_length: int | None, win_length: int | None) -> tupl
     return size, hop, width
 
 
-def _padded(x: Tensor, before: int, after: int) -> Tensor:
-    """With zeros at both ends of the last axis."""
-    ends = [creation.full((*x._shape[:-1], size), 0, x.dtype) for size in (before, after)]
-    return views.concat([ends[0], x, ends[1]], x.ndim - 1)
-
-
 def _window(window: Tensor | None, width: int, size: int, dtype: DType) -> Tensor:
     """The window in the middle of `size` samples, in at least the precision of the real `dtype`."""
     if window is None:
@@ -47,7 +41,7 @@ def _window(window: Tensor | None, width: int, size: int, dtype: DType) -> Tenso
     if sizes.shapes_differ(window._shape, (width,)):
         raise AssertedError(f"window must have shape [{width}], got {list(window._shape)}")
     window = maps.cast(views.reshape(window, (width,)), promotion.join(dtype, window.dtype))
-    return _padded(window, (size - width) // 2, (size - width + 1) // 2)
+    return windows.pad(window, [((size - width) // 2, (size - width + 1) // 2)])
 
 
 def _precision(x: Tensor) -> DType:
@@ -55,9 +49,9 @@ def _precision(x: Tensor) -> DType:
     return dtypes.computed_in(dtypes.real_of(dtype))
 
 
-def _frame_positions(count: Any, size: int, hop: int) -> Tensor:
-    """Where in the signal each sample of each frame lies."""
-    return views.reshape(creation.iota(count) * hop, (count, 1)) + creation.iota(size)
+@fused
+def _weighted_frames(x: Tensor, weights: Tensor, hop: int) -> Tensor:
+    return fourier.frames(x, length=weights._shape[0], hop=hop) * weights
 
 
 def _frame_count(length: int, size: int, hop: int, pad: int) -> int:
@@ -100,14 +94,11 @@ def stft(
         head, tail = views.narrow(x, axis, pad, 0, -1), views.narrow(x, axis, -2, -2 - pad, -1)
         x = views.concat([head, x, tail], axis)
     elif pad:
-        x = _padded(x, pad, pad)
-    if normalized:
-        weights = weights / math.sqrt(size)
-    frames = indexing.take(x, _frame_positions(count, size, hop), axis) * weights
-    if not x.dtype.is_complex and (onesided is None or onesided):
-        return views.matrix_transpose(fourier.rfft(frames))
-    frames = maps.cast(frames, dtypes.complex_of(x.dtype))
-    return views.matrix_transpose(fourier.fft(frames, inverse=False))
+        x = windows.pad(x, [(pad, pad)])
+    frames = views.reshape(_weighted_frames(x, weights, hop), (*x._shape[:-1], count, size))
+    half = not x.dtype.is_complex and (onesided is None or onesided)
+    transform, power = fourier.rfft if half else fourier.fft, 0.5 if normalized else 0
+    return views.matrix_transpose(transform(frames, axes=(x.ndim,), inverse=False, power=power))
 
 
 def _signal_length(shape: sizes.Shape, bins: int, size: int, hop: int) -> Any:
@@ -154,21 +145,59 @@ def istft(
     elif sizes.is_known(stop := start + as_size(length)) and stop <= start:
         raise ValueError(f"length must be positive, got {length}")
 
-    spectra, axis = (
-        views.matrix_transpose(maps.cast(x, dtypes.complex_of(weights.dtype))),
-        x.ndim - 2,
-    )
+    spectra = views.matrix_transpose(maps.cast(x, dtypes.complex_of(weights.dtype)))
+    how = {"axes": (x.ndim - 1,), "inverse": True, "power": 0.5 if normalized else 1}
     if return_complex:
-        frames = fourier.fft(spectra, inverse=True)
+        frames = fourier.fft(spectra, **how)
     else:
-        frames = fourier.irfft(views.narrow(spectra, axis + 1, 0, size // 2 + 1), length=size)
-    frames = frames * (weights / (math.sqrt(size) if normalized else size))
-    positions = _frame_positions(x._shape[-1], size, hop)
+        half = views.narrow(spectra, x.ndim - 1, 0, size // 2 + 1)
+        frames = fourier.irfft(half, length=size, **how)
 
-    def overlap_add(parts: Tensor) -> Tensor:
-        zeros = creation.full((*parts._shape[:-2], total), 0, parts.dtype)
-        added = indexing.index_add(zeros, positions, parts, zeros.ndim - 1)
-        return views.narrow(added, zeros.ndim - 1, start, stop)
+    def added(parts: Tensor) -> Tensor:
+        signal = fourier.overlap_add(parts, total=total, hop=hop)
+        return views.narrow(signal, signal.ndim - 1, start, stop)
 
-    envelope = overlap_add(views.broadcast_to(weights * weights, positions._shape))
-    return overlap_add(frames) / fourier.checked_envelope(envelope)
+    envelope = added(views.broadcast_to(weights * weights, frames._shape[-2:]))
+    return added(frames * weights) / fourier.checked_envelope(envelope)
+
+
+def _check_framing(x: Tensor, least: int, hop_length: int, axis: int) -> int:
+    (hop,) = as_ints([hop_length])
+    if axis not in (0, -1) or hop < 1:
+        raise ValueError(f"needs axis 0 or -1 and a positive hop_length, got {axis} and {hop}")
+    if x.ndim < least:
+        raise RangeError(f"needs {least} or more axes, got shape {list(x._shape)}")
+    return hop
+
+
+@fused
+def _framed(x: Tensor, length: int, hop: int, first: bool) -> Tensor:
+    if first:
+        frames = fourier.frames(views.move_axes(x, [0], [x.ndim - 1]), length=length, hop=hop)
+        return maps.copy(views.move_axes(frames, [x.ndim - 1, x.ndim], [0, 1]))
+    return maps.copy(views.matrix_transpose(fourier.frames(x, length=length, hop=hop)))
+
+
+@operator(method=False)
+def frame(
+    x: Tensor, frame_length: int, hop_length: int, axis: int = -1, name: str | None = None
+) -> Tensor:
+    """Frames, `hop_length` apart: [..., length, count], or with axis 0 [count, length, ...]."""
+    hop = _check_framing(x, 1, hop_length, axis)
+    return _framed(x, *as_ints([frame_length]), hop, axis == 0)
+
+
+def _overlapped_length(count: int, length: int, hop: int) -> int:
+    if hop > length:
+        raise ValueError(f"hop_length {hop} must not exceed the frames' length {length}")
+    return (count - 1) * hop + length
+
+
+@operator(method=False)
+def overlap_add(x: Tensor, hop_length: int, axis: int = -1, name: str | None = None) -> Tensor:
+    """The sum of frames, laid out as `frame` gives them, each moved on by `hop_length`."""
+    hop, ends = _check_framing(x, 2, hop_length, axis), (x.ndim - 2, x.ndim - 1)
+    frames = views.move_axes(x, (0, 1), ends) if axis == 0 else views.matrix_transpose(x)
+    total = sizes.deferred(_overlapped_length, *frames._shape[-2:], hop)
+    signal = fourier.overlap_add(frames, total=total, hop=hop)
+    return maps.copy(views.move_axes(signal, ends[:1], [0])) if axis == 0 else signal

@@ -79,6 +79,35 @@ _literal = Primitive(
 )
 
 
+def _triangle_rows(rows: int, columns: int, offset: int, lower: bool) -> np.ndarray:
+    """How many elements each row of a triangle has."""
+    memory.check_allocation((rows,), dtypes.int64.numpy)
+    edges = np.clip(np.arange(rows) + (offset + lower), 0, columns)
+    return edges if lower else columns - edges
+
+
+def _triangle_kernel(rows: int, columns: int, offset: int, lower: bool, dtype: DType) -> np.ndarray:
+    counts = _triangle_rows(rows, columns, offset, lower)
+    result = memory.empty((2, int(counts.sum())), dtype.numpy)
+    # Both lines are running sums of steps, which differ from 0 and 1 only where a row starts.
+    used = np.flatnonzero(counts)
+    counts = counts[used]
+    starts = counts.cumsum() - counts
+    firsts = 0 * counts if lower else columns - counts
+    result[0], result[1] = 0, 1
+    result[0, starts] = np.diff(used, prepend=0)
+    result[1, starts] = firsts - np.concatenate([[0], firsts + counts - 1])[:-1]
+    return np.cumsum(result, 1, dtype.numpy, result)
+
+
+triangle = Primitive(
+    "triangle",
+    _triangle_kernel,
+    lambda dtype, **where: _typed((2, int(_triangle_rows(**where).sum())), dtype),
+)
+"""The indices of a matrix's elements on and below the diagonal `offset`, or on and above it."""
+
+
 def full(shape: Shape, value: Any, dtype: DType) -> Tensor:
     """A tensor of one number, which may be an unknown size."""
     if not shape and state.graph is None:

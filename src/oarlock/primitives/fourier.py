@@ -1,4 +1,8 @@
-"""Fourier transforms over the last axis. None divides by the length."""
+"""Fourier transforms, and the frames of a signal.
+
+A transform runs over `axes`, is `inverse` if its exponent is positive, and is divided by the number
+of samples to the `power` 0, 0.5 or 1. Its adjoint has the other sign and the same power.
+"""
 
 from __future__ import annotations
 
@@ -6,51 +10,133 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes
+from oarlock.core import dtypes, memory, system
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
+from oarlock.core.state import settings
 from oarlock.core.tensor import Tensor
-from oarlock.primitives.creation import iota
+from oarlock.primitives import views, windows
+from oarlock.primitives.creation import full
+from oarlock.primitives.indexing import positions
 from oarlock.primitives.maps import cast
 
+Axes = tuple[int, ...]
+_THREADS_FROM = 1 << 15  # elements
 
-def _multiplicity(length: Any, dtype: dtypes.DType) -> Tensor:
+
+def _scipy(name: str, x: np.ndarray, axes: Axes, inverse: bool, power: float, s: Any = None) -> Any:
+    from scipy import fft  # slow to import
+
+    norm = ("backward", "ortho", "forward")[int(2 * (1 - power if inverse else power))]
+    workers = 1 if x.size < _THREADS_FROM else settings.threads or system.thread_count()
+    return getattr(fft, name)(x, s, axes, norm, workers=workers)
+
+
+def _with_size(shape: Shape, axis: int, size: Any) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def _fft_type(x: Any, **_: Any) -> tuple[Shape, np.dtype]:
+    return x.shape, dtypes.complex_of(dtypes.of(x.dtype)).numpy
+
+
+def _rfft_type(x: Any, axes: Axes, **_: Any) -> tuple[Shape, np.dtype]:
+    return _with_size(x.shape, axes[-1], x.shape[axes[-1]] // 2 + 1), _fft_type(x)[1]
+
+
+def _irfft_type(x: Any, axes: Axes, length: Any, **_: Any) -> tuple[Shape, np.dtype]:
+    return _with_size(x.shape, axes[-1], length), dtypes.real_of(dtypes.of(x.dtype)).numpy
+
+
+def _fft_kernel(x: np.ndarray, axes: Axes, inverse: bool, power: float) -> np.ndarray:
+    if not x.size:
+        return np.zeros(*_fft_type(x))
+    return _scipy("ifftn" if inverse else "fftn", x, axes, inverse, power)
+
+
+def _rfft_kernel(x: np.ndarray, axes: Axes, inverse: bool, power: float) -> np.ndarray:
+    if not x.size:
+        return np.zeros(*_rfft_type(x, axes))
+    return _scipy("ihfftn" if inverse else "rfftn", x, axes, inverse, power)
+
+
+def _irfft_kernel(x: np.ndarray, axes: Axes, inverse: bool, power: float, length: int) -> Any:
+    shape, dtype = _irfft_type(x, axes, length)
+    if 0 in shape:
+        return np.zeros(shape, dtype)
+    lengths = [shape[axis] for axis in axes]
+    return _scipy("irfftn" if inverse else "hfftn", x, axes, inverse, power, lengths)
+
+
+def _multiplicity(half: Tensor, axis: int, length: Any) -> Tensor:
     """How often each bin of a half spectrum stands in the whole one."""
-    bins = iota(length // 2 + 1)
-    return cast((bins > 0) & (bins * 2 < length), dtype) + 1
+    bins = positions(half._shape, axis)
+    return cast((bins > 0) & (bins * 2 < length), dtypes.real_of(half.dtype)) + 1
 
 
-def _rfft_type(x: Any) -> tuple[Shape, np.dtype]:
-    return (*x.shape[:-1], x.shape[-1] // 2 + 1), dtypes.complex_of(dtypes.of(x.dtype)).numpy
+def _rfft_rule(g: Tensor, like: Shape, axes: Axes, inverse: bool, power: float) -> Tensor:
+    length = like[axes[-1]]
+    shares = g * (1 / _multiplicity(g, axes[-1], length))
+    return irfft(shares, axes=axes, inverse=not inverse, power=power, length=length)
 
 
-def _irfft_type(x: Any, length: Any) -> tuple[Shape, np.dtype]:
-    return (*x.shape[:-1], length), dtypes.real_of(dtypes.of(x.dtype)).numpy
+def _irfft_rule(g: Tensor, axes: Axes, inverse: bool, power: float, length: Any) -> Tensor:
+    half = rfft(g, axes=axes, inverse=not inverse, power=power)
+    return half * _multiplicity(half, axes[-1], length)
 
 
 fft: Primitive = Primitive(
     "fft",
-    lambda x, inverse: np.fft.ifft(x, norm="forward") if inverse else np.fft.fft(x),
-    lambda x, inverse: (x.shape, x.dtype),
-    grads=[lambda g, inverse: fft(g, inverse=not inverse)],
+    _fft_kernel,
+    _fft_type,
+    grads=[lambda g, axes, inverse, power: fft(g, axes=axes, inverse=not inverse, power=power)],
 )
-"""From complex to complex."""
+"""From real or complex numbers to complex ones."""
 
-rfft: Primitive = Primitive(
-    "rfft",
-    lambda x: np.fft.rfft(x),
-    _rfft_type,
-    grads=[lambda g, like: irfft(g / _multiplicity(like[-1], g.dtype), length=like[-1])],
-)
-"""The first `length // 2 + 1` bins of a real signal's spectrum."""
+rfft: Primitive = Primitive("rfft", _rfft_kernel, _rfft_type, grads=[_rfft_rule])
+"""From real numbers to the first `length // 2 + 1` bins along the last of the axes."""
 
-irfft: Primitive = Primitive(
-    "irfft",
-    lambda x, length: np.fft.irfft(x, length, norm="forward"),
-    _irfft_type,
-    grads=[lambda g, length: rfft(g) * _multiplicity(length, dtypes.complex_of(g.dtype))],
+irfft: Primitive = Primitive("irfft", _irfft_kernel, _irfft_type, grads=[_irfft_rule])
+"""From such bins to real numbers, of which there are `length` along the last of the axes."""
+
+
+frames: Primitive = views.Restride(
+    "frames",
+    lambda x, length, hop: memory.copy(windows.window_view(x, (length,), (hop,), (1,))),
+    lambda old, length, hop: windows.windows_shape(old, (length,), (hop,), (1,)),
+    lambda old, steps, length, hop: windows.windows_layout(old, steps, (length,), (hop,), (1,)),
+    lambda g, like, hop: overlap_add(g, total=like[-1], hop=hop),
 )
-"""The real signal of `length` samples, from the bins that `rfft` gives."""
+"""The last axis as [count, length]: `windows`, with an adjoint that suits long windows."""
+
+
+def _overlap_add_kernel(x: np.ndarray, total: int, hop: int) -> np.ndarray:
+    *batch, count, length = x.shape
+    result = memory.empty((*batch, total), x.dtype)
+    result[...] = 0
+    if not x.size:
+        return result
+    target = windows.window_view(result, (length,), (hop,), (1,))
+    apart = -(-length // hop)  # frames so far apart do not overlap
+    for first in range(min(apart, count)):
+        target[..., first::apart, :] += x[..., first::apart, :]
+    return result
+
+
+overlap_add: Primitive = Primitive(
+    "overlap_add",
+    _overlap_add_kernel,
+    lambda x, total, hop: ((*x.shape[:-2], total), x.dtype),
+    grads=[lambda g, like, hop: _frames_like(g, like, hop)],
+    widen=True,
+)
+"""The adjoint of `frames`, for a signal of `total` samples."""
+
+
+def _frames_like(signal: Tensor, shape: Shape, hop: int) -> Tensor:
+    if 0 in shape:
+        return full(shape, 0, signal.dtype)
+    return views.reshape(frames(signal, length=shape[-1], hop=hop), shape)
 
 
 def _envelope_kernel(x: np.ndarray) -> np.ndarray:

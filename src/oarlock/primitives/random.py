@@ -6,6 +6,7 @@ import hashlib
 import math
 import os
 import threading
+from typing import Any
 
 import numpy as np
 
@@ -22,36 +23,44 @@ from oarlock.primitives.views import broadcast_to, reshape
 
 PHILOX_MULTIPLIER, PHILOX_KEY_STEP, PHILOX_ROUNDS = 0xD256D193, 0x9E3779B9, 10
 _WORD = 0xFFFFFFFF
+_DIGITS = {dtypes.float64: 53, dtypes.float32: 24, dtypes.float16: 11, dtypes.bfloat16: 8}
 
 
-class Generator:
-    """A key, and the count of the numbers drawn with it."""
+class Stream:
+    """A key made from a seed, and the count of the numbers drawn with it."""
 
     def __init__(self, seed: int) -> None:
         self._lock = threading.Lock()
-        self.manual_seed(seed)
+        self.restart(seed)
 
-    def manual_seed(self, seed: int) -> Generator:
+    def restart(self, seed: int, drawn: int = 0) -> None:
         digest = hashlib.sha256(str(seed).encode()).digest()
-        self._seed = seed
-        self._key = int.from_bytes(digest[:4], "little")
-        self._counter = int.from_bytes(digest[4:12], "little") >> 2
-        return self
-
-    def initial_seed(self) -> int:
-        return self._seed
-
-    def _draw(self, count: int) -> tuple[int, int]:
         with self._lock:
-            first, self._counter = self._counter, self._counter + count
-        return first, self._key
+            self._seed, self._drawn = seed, drawn
+            self._key = int.from_bytes(digest[:4], "little")
+            self._origin = int.from_bytes(digest[4:12], "little") >> 2
+
+    def position(self) -> tuple[int, int]:
+        """The arguments with which `restart` leads back here."""
+        with self._lock:
+            return self._seed, self._drawn
+
+    def draw(self, count: int) -> tuple[int, int]:
+        """The first of `count` fresh counters, and the key."""
+        with self._lock:
+            self._drawn += count
+            return self._origin + self._drawn - count, self._key
 
 
-default_generator = Generator(int.from_bytes(os.urandom(7), "little"))
+def fresh_seed() -> int:
+    return int.from_bytes(os.urandom(7), "little")
+
+
+stream = Stream(fresh_seed())
 
 _draw = Primitive(
     "draw",
-    lambda count, seed: (Generator(seed) if seed else default_generator)._draw(count),
+    lambda count, seed: (Stream(seed) if seed else stream).draw(count),
     lambda count, seed: [((), np.dtype(np.int64))] * 2,
     impure=True,
 )
@@ -70,14 +79,18 @@ def _philox_kernel(counter: np.ndarray, key: np.ndarray) -> np.ndarray:
 philox = Binary("philox", _philox_kernel, kinds="i", scalar="philox")
 
 
+def digits_of(dtype: DType) -> int:
+    """How many binary digits a float or complex type holds exactly."""
+    return _DIGITS[dtypes.real_of(dtype)]
+
+
 def _fraction(bits: Tensor, dtype: DType) -> Tensor:
     """Uniform in [0, 1), from as many low bits as `dtype` holds exactly."""
-    digits = {dtypes.float64: 53, dtypes.float32: 24, dtypes.float16: 11, dtypes.bfloat16: 8}[dtype]
+    digits = digits_of(dtype)
     whole = bits & (2**digits - 1)
     return cast(whole if digits > 31 else cast(whole, dtypes.int32), dtype) * 2.0**-digits
 
 
-@fused
 def _numbers(first: Tensor, key: Tensor, dtype: DType, normal: bool) -> Tensor:
     counters = reshape(iota(math.prod(first._shape)), first._shape)
     if not normal:
@@ -88,22 +101,39 @@ def _numbers(first: Tensor, key: Tensor, dtype: DType, normal: bool) -> Tensor:
     return cast(radius * cos(_fraction(philox(even + 1, key), wide) * (2 * math.pi)), dtype)
 
 
-def _sample(shape: Shape, dtype: DType, seed: int, normal: bool) -> Tensor:
+@fused
+def _shaped(first: Tensor, key: Tensor, dtype: DType, normal: bool, *then: Any) -> Tensor:
+    numbers = _numbers(first, key, dtype, normal)
+    return then[0](numbers, *then[1:]) if then else numbers
+
+
+def _sample(shape: Shape, dtype: DType, seed: int, normal: bool, then: tuple[Any, ...]) -> Tensor:
+    if dtype is not dtypes.int64 and dtype not in _DIGITS:
+        raise TypeError(f"cannot draw {dtype.label}; draw float32 and cast it")
     count = math.prod(check_shape(shape))
     first, key = _draw(count=count * (1 + normal), seed=seed)
-    return _numbers(broadcast_to(first, shape), key, dtype, normal)
+    return _shaped(broadcast_to(first, shape), key, dtype, normal, *then)
 
 
-def bits(shape: Shape) -> Tensor:
-    """Uniform over all of int64."""
-    return _sample(shape, dtypes.int64, 0, False)
+def bits(shape: Shape, then: tuple[Any, ...] = ()) -> Tensor:
+    """Uniform over all of int64.
+
+    then: a function as `fused` takes, and its further arguments. It gets the numbers, in the same
+        kernel, and gives the result.
+    """
+    return _sample(shape, dtypes.int64, 0, False, then)
 
 
-def uniform(shape: Shape, dtype: DType, seed: int = 0) -> Tensor:
+def uniform(shape: Shape, dtype: DType, seed: int = 0, then: tuple[Any, ...] = ()) -> Tensor:
     """Floats in [0, 1). A `seed` other than 0 gives the same numbers on every call."""
-    return _sample(shape, dtype, seed, False)
+    return _sample(shape, dtype, seed, False, then)
 
 
-def normal(shape: Shape, dtype: DType, seed: int = 0) -> Tensor:
+def normal(shape: Shape, dtype: DType, seed: int = 0, then: tuple[Any, ...] = ()) -> Tensor:
     """Standard normal floats, by the Box-Muller transform."""
-    return _sample(shape, dtype, seed, True)
+    return _sample(shape, dtype, seed, True, then)
+
+
+def numpy_source(seed: np.ndarray) -> np.random.RandomState:
+    """For kernels that draw by rejection, given some `bits`. NumPy never changes these streams."""
+    return np.random.RandomState(np.random.PCG64(seed.astype(np.uint64)))

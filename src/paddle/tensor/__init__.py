@@ -11,7 +11,6 @@ from paddle.tensor.manipulation import *
 from paddle.tensor.math import *
 from paddle.tensor.random import *
 from paddle.tensor.random_state import *
-from paddle.tensor.sampling import *
 from paddle.tensor.search import *
 from paddle.tensor.stat import *
 from paddle.tensor.to_string import *

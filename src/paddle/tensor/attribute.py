@@ -36,6 +36,7 @@ def is_empty(x: Tensor, name: str | None = None) -> Tensor:
     return numel(x) == 0
 
 
+@operator(aliases={"obj": "x"})
 def is_tensor(x: Any) -> bool:
     return isinstance(x, Tensor)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,10 @@ _options: dict[str, Any] = {
 }
 
 
+class _OptionError(TypeError, RuntimeError):
+    """An option of the wrong type, for which Paddle raises RuntimeError."""
+
+
 def set_printoptions(
     precision: int | None = None,
     threshold: int | None = None,
@@ -30,53 +35,55 @@ def set_printoptions(
     given = dict(zip(_options, (precision, threshold, edgeitems, sci_mode, linewidth)))
     given = {name: value for name, value in given.items() if value is not None}
     for name, value in given.items():
-        if not isinstance(value, type(_options[name])):
-            kind = type(_options[name]).__name__
-            raise TypeError(f"set_printoptions: {name} must be {kind}, got {value!r}")
+        kind = type(_options[name])
+        if not isinstance(value, (np.integer, kind) if kind is int else kind):
+            raise _OptionError(f"set_printoptions: {name} must be {kind.__name__}, got {value!r}")
+        if name in ("precision", "edgeitems") and value < 0:
+            raise ValueError(f"set_printoptions: {name} must not be negative, got {value}")
     _options.update(given)
 
 
 def _number(value: Any) -> str:
     style = f".{_options['precision']}{'e' if _options['sci_mode'] else 'f'}"
     if isinstance(value, complex):
-        return f"({value.real:{style}}{value.imag:+{style}}j)"
+        return f"({value.real:{style}}{'' if value.imag < 0 else '+'}{value.imag:{style}}j)"
     if not isinstance(value, float):
         return str(value)
     is_whole = value.is_integer() or abs(value) == float("inf")
     return f"{value:.0f}." if is_whole and not _options["sci_mode"] else f"{value:{style}}"
 
 
+def _is_negative(value: Any) -> bool:
+    return (value.real, value.imag) < (0, 0)
+
+
 def _shown(array: np.ndarray, summary: bool) -> Any:
-    """Nested lists of texts, with None for what is left out."""
-    if array.ndim == 0:
-        return _number(array.item())
+    """Nested lists of numbers, with None for what is left out."""
     edge, length = _options["edgeitems"], len(array)
-    cut = summary and length > 2 * edge
-    kept = [*range(edge), None, *range(length - edge, length)] if cut else range(length)
-    return [None if index is None else _shown(array[index, ...], summary) for index in kept]
+    if summary and length > 2 * edge:
+        return [*_shown(array[:edge], True), None, *_shown(array[length - edge :], True)]
+    return array.tolist() if array.ndim == 1 else [_shown(part, summary) for part in array]
 
 
-def _texts(shown: Any) -> list[str]:
-    if isinstance(shown, str):
+def _numbers(shown: Any) -> list[Any]:
+    if not isinstance(shown, list):
         return [shown]
-    return [text for item in shown if item is not None for text in _texts(item)]
+    return [number for item in shown if item is not None for number in _numbers(item)]
 
 
 def format_array(array: np.ndarray, indent: int) -> str:
     """The elements in brackets, for text that starts in column `indent`."""
-    if array.size == 0:
-        return "[]"
-    shown = _shown(array, array.size > _options["threshold"])
     if array.ndim == 0:
-        return shown
-    texts = _texts(shown)
-    signed = any(text.startswith(("-", "(-")) and text != "-0." for text in texts)
-    width = max(map(len, texts), default=0)
+        return _number(array.item())
+    corners = _numbers(_shown(array, summary=True))  # as in Paddle, they alone set the columns
+    signed = any(map(_is_negative, corners))
+    width = max((len(_number(value)) for value in corners), default=0)
 
-    def cell(text: str | None) -> str:
-        if text is None:
+    def cell(value: Any) -> str:
+        if value is None:
             return "..."
-        if len(text) < width and signed and not text.startswith(("-", "(-")):
+        text = _number(value)
+        if len(text) < width and signed and not _is_negative(value):
             text = f" {text}"
         return text.ljust(width)
 
@@ -89,7 +96,8 @@ def format_array(array: np.ndarray, indent: int) -> str:
         lines = (", ".join(map(cell, items[i : i + count])) for i in range(0, len(items), count))
         return "[" + f",\n{margin}".join(lines) + "]"
 
-    return layout(shown, 0)
+    places = math.prod(size or 1 for size in array.shape)  # for elements, or for empty brackets
+    return layout(_shown(array, places > _options["threshold"]), 0)
 
 
 def tensor_to_string(x: Tensor) -> str:

@@ -1,4 +1,4 @@
-"""Random draws from discrete distributions. They follow `seed`, and are new on each graph run."""
+"""Coin flips, weighted choices and shuffles."""
 
 from __future__ import annotations
 
@@ -9,19 +9,12 @@ import numpy as np
 
 from oarlock.core import dtypes, errors, sizes
 from oarlock.core.dtypes import DType
-from oarlock.core.errors import RangeError
-from oarlock.core.fusion import fused
 from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import elementary, maps, random, reductions, scans, sorting, views, writes
-from paddle._arguments import DTypeLike, IntLike, as_dtype, as_operand, as_size
+from oarlock.primitives import elementary, maps, random, reductions, scans, sorting, views
+from paddle._arguments import DTypeLike, IntLike, as_dtype, as_size
 from paddle._operator import export, operator
-
-
-def _check_probabilities(p: np.ndarray) -> np.ndarray:
-    if not (valid := (p >= 0) & (p <= 1)).all():
-        raise RangeError(f"a probability must lie in [0, 1], got {p[~valid][0]}")
-    return p.astype(np.float64)
+from paddle.tensor.random._parameters import parameter, probabilities, refill
 
 
 def _check_weights(rows: np.ndarray, needed: int) -> np.ndarray:
@@ -38,31 +31,32 @@ def _in_float64(x: Any, **_: Any) -> tuple[sizes.Shape, np.dtype]:
     return x.shape, np.dtype(np.float64)
 
 
-# Primitives, so that the values are checked whenever a graph runs.
-_probabilities = Primitive("probabilities", _check_probabilities, _in_float64, widen=True)
+# A primitive, so that the values are checked whenever a graph runs.
 _weights = Primitive("weights", _check_weights, _in_float64, widen=True)
 
 
-def _trials(x: Tensor, p: Tensor) -> Tensor:
-    if sizes.shapes_differ(sizes.broadcast(x._shape, p._shape), x._shape):
-        raise ValueError(f"p of shape {list(p._shape)} does not broadcast to {list(x._shape)}")
-    return maps.cast(random.uniform(x._shape, dtypes.float64) < p, x.dtype)
+def _below(unit: Tensor, p: Tensor, checked: bool, dtype: DType) -> Tensor:
+    return maps.cast(unit < maps.cast(probabilities(p) if checked else p, unit.dtype), dtype)
+
+
+def _trials(x: Tensor, p: Any, checked: bool) -> Tensor:
+    is_float = isinstance(p, Tensor) and p.dtype.is_floating_point
+    chance = parameter(p, x._shape, p.dtype if is_float else dtypes.float64)
+    return random.uniform(x._shape, dtypes.float64, then=(_below, chance, checked, x.dtype))
 
 
 @operator(method=False, aliases={})
 def bernoulli(x: Tensor, p: float | None = None, name: str | None = None) -> Tensor:
     """Like `x`, with 1 or 0 in each place. The chance of a 1 is `p`, or else that element."""
-    return _trials(x, _probabilities(x if p is None else as_operand(p, dtypes.float64)))
+    return _trials(x, x if p is None else p, checked=True)
 
 
 @operator(aliases={})
 def bernoulli_(x: Tensor, p: float | Tensor = 0.5, name: str | None = None) -> Tensor:
     """Fill `x` with 1 at chance `p`, and else 0. As in Paddle, `p` may lie beyond 0 or 1."""
-    writes.write(x, _trials(x, as_operand(p, dtypes.float64)), consume=True)
-    return x
+    return refill(x, _trials(x, p, checked=False))
 
 
-@fused
 def _log_waits(uniform: Tensor, weights: Tensor) -> Tensor:
     """The logarithms of exponential waiting times, with the weights as their rates."""
     return elementary.log(-elementary.log1p(-uniform)) - elementary.log(weights)
@@ -90,15 +84,14 @@ def multinomial(
         uniform = random.uniform((rows._shape[0], count), dtypes.float64)
         drawn = sorting.count_not_above(sums / reductions.reduce_max(sums, (1,), True), uniform)
     else:
-        waits = _log_waits(random.uniform(rows._shape, dtypes.float64), weights)
+        waits = random.uniform(rows._shape, dtypes.float64, then=(_log_waits, weights))
         drawn = sorting.top_positions(waits, k=count, axis=1, largest=False)
     return views.reshape(drawn, (*x._shape[:-1], count))
 
 
 def _permutation_size(n: int, dtype: DType) -> int:
     if dtype.kind in "fc":
-        digits = {"float16": 11, "bfloat16": 8, "float32": 24, "complex64": 24}.get(dtype.label, 53)
-        most = 2**digits + 1
+        most = 2 ** random.digits_of(dtype) + 1
     else:
         most = 2 if dtype.kind == "b" else int(np.iinfo(dtype.numpy).max) + 1
     if not 0 <= n <= most:
