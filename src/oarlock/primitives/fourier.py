@@ -51,7 +51,10 @@ def _irfft_type(x: Any, axes: Axes, length: Any, **_: Any) -> tuple[Shape, np.dt
 def _fft_kernel(x: np.ndarray, axes: Axes, inverse: bool, power: float) -> np.ndarray:
     if not x.size:
         return np.zeros(*_fft_type(x))
-    return _scipy("ifftn" if inverse else "fftn", x, axes, inverse, power)
+    result = _scipy("ifftn" if inverse else "fftn", x, axes, inverse, power)
+    if x.dtype.kind != "c":
+        result += 0  # real bins come with the imaginary part -0, which would turn their angle
+    return result
 
 
 def _rfft_kernel(x: np.ndarray, axes: Axes, inverse: bool, power: float) -> np.ndarray:

@@ -65,7 +65,7 @@ def _to_array(data: Any, dtype: DType | None) -> np.ndarray:
         memory.check_allocation(array.shape, dtype.numpy)
         return creation.convert_array(array, dtype)
     try:
-        dtypes.of(array.dtype)
+        dtypes.convert(array.dtype)
     except TypeError as error:
         raise ArgumentError(f"to_tensor: {error}; give a dtype") from None
     return memory.copy(array)

@@ -221,7 +221,7 @@ def uniform_(
 
 @operator
 def normal_(x: Tensor, mean: complex = 0.0, std: float = 1.0, name: str | None = None) -> Tensor:
-    """Fill `x` as `normal` would. As in Paddle, a real `mean` holds for both parts of complex `x`."""
+    """Fill `x` as `normal` would. As in Paddle, a real `mean` serves both parts of complex `x`."""
     return refill(x, _normal(x._shape, x.dtype, mean, std))
 
 
