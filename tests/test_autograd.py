@@ -89,3 +89,39 @@ def test_memory_is_freed_without_the_collector():
         assert [reference() for reference in references] == [None] * 3
     finally:
         gc.enable()
+
+
+def test_grad_runs_hooks_but_not_those_of_leaves():
+    middle = (x := leaf()) * 2
+    x.register_hook(lambda g: g * 100)
+    middle.register_hook(lambda g: g * 5)
+    assert [float(g) for g in paddle.grad(middle * 1, [middle, x])] == [5, 10]
+
+
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        (lambda x, y: paddle.grad(y, [x, x]), RuntimeError),
+        (lambda x, y: paddle.grad([y, y], x), RuntimeError),
+        (lambda x, y: paddle.grad([], x), AssertionError),
+        (lambda x, y: paddle.grad(y, 1), AssertionError),
+        (lambda x, y: paddle.grad(y, x, [x, x]), AssertionError),
+        (lambda x, y: paddle.grad(y, x, create_graph=1), AssertionError),
+        (lambda x, y: paddle.grad(y, x, only_inputs=False), AssertionError),
+        (lambda x, y: paddle.grad(y, x, no_grad_vars=x), ValueError),
+        (lambda x, y: paddle.autograd.backward([y, y]), AssertionError),
+        (lambda x, y: paddle.autograd.backward(y, paddle.ones([3])), AssertionError),
+        (lambda x, y: paddle.autograd.backward(y, retain_graph="yes"), AssertionError),
+    ],
+)
+def test_refusals(call, error):
+    with pytest.raises(error, match=r"^(grad|backward): "):
+        call(x := leaf(), x * 2)
+
+
+def test_the_backward_graph_is_drawn(tmp_path):
+    x, folder = leaf(), str(tmp_path / "new")
+    paddle.grad(x.exp() * x, x, dump_backward_graph_path=folder)
+    paddle.autograd.backward(x.exp() * x, dump_backward_graph_path=folder)
+    first, second = (file.read_text() for file in tmp_path.glob("new/*.dot"))
+    assert first == second and first.count("->") == 3 and '"exp float32[]"' in first

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Collection, Sequence
 from heapq import heappop, heappush
 from typing import Any
@@ -14,11 +15,33 @@ from oarlock.core.tape import Leaf, Node
 from oarlock.core.tensor import Storage, Tensor, wrap
 
 Saved = tuple[Any, Node | None, Storage, int]
+Packer = Callable[[Tensor], Callable[[], Any]]
+"""Takes a tensor that is being saved, and returns a function that gives it back."""
+
 _ZERO = bytes(16)
+_packers: dict[int, Packer] = {}  # by thread; empty, and so quick to ask, while none is set
+_PACKED = Storage(), -1  # a version that never matches, which keeps packing off the usual path
+
+
+def set_packer(packer: Packer | None) -> Packer | None:
+    """Let `packer` keep what this thread saves from now on. Returns the one before."""
+    before = _packers.pop(threading.get_ident(), None)
+    if packer:
+        _packers[threading.get_ident()] = packer
+    return before
+
+
+def is_packing() -> bool:
+    return threading.get_ident() in _packers
 
 
 def save(tensor: Tensor) -> Saved:
     """What `restore` needs to give this tensor back during the backward pass."""
+    if _packers and type(tensor._data) is np.ndarray and (packer := set_packer(None)):
+        try:
+            return (packer(tensor), tensor._shape, tensor.dtype), tensor._node, *_PACKED
+        finally:
+            set_packer(packer)
     storage = tensor._storage or tensor._shared()
     return tensor._data, tensor._node, storage, storage.version
 
@@ -26,6 +49,8 @@ def save(tensor: Tensor) -> Saved:
 def restore(saved: Saved, operator: str) -> Tensor:
     data, node, storage, version = saved
     if storage.version != version:
+        if version < 0:
+            return wrap(_unpacked(operator, *data), node)
         raise RuntimeError(
             f"backward: {operator} needs a tensor of shape {list(data.shape)} that an in-place "
             f"operator has overwritten since (version {storage.version}, saved at {version}); "
@@ -34,6 +59,19 @@ def restore(saved: Saved, operator: str) -> Tensor:
     tensor = wrap(data, node)
     tensor._storage = storage
     return tensor
+
+
+def _unpacked(operator: str, unpack: Callable[[], Any], shape: Any, dtype: Any) -> np.ndarray:
+    tensor = unpack()
+    if not isinstance(tensor, Tensor):
+        got = f"a {type(tensor).__name__}"
+    elif tensor._shape != shape or tensor.dtype is not dtype:
+        got = f"{tensor.dtype.label}{list(tensor._shape)}"
+    else:
+        return tensor._unshared()._data
+    raise ValueError(
+        f"backward: {operator} saved a Tensor {dtype.label}{list(shape)}, and got back {got}"
+    )
 
 
 def released_error(operator: str) -> RuntimeError:
@@ -65,7 +103,7 @@ def _propagate(
                 if shape is not None and (
                     g._data.shape != shape or g._data.dtype is not edge.dtype
                 ):
-                    g = g._conform(shape, edge.dtype)
+                    g = g._conform(shape, g._data.dtype if edge.dtype is None else edge.dtype)
                 if edge in pending:
                     g = _merge(pending[edge], g) if shape is None else _added(pending[edge], g)
                 else:
@@ -75,7 +113,7 @@ def _propagate(
                 return
             node = heappop(heap)[1]
             g = pending.pop(node)
-            if node.hooks:
+            if node.hooks and (useful is None or type(node) is not Leaf):
                 for hook in list(node.hooks.values()):
                     changed = hook(g)
                     g = g if changed is None else changed

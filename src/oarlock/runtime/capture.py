@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.core import autograd, memory, sizes, tape
+from oarlock.core.errors import CaptureError
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor, data_of, wrap
 from oarlock.graph import ir, passes
@@ -17,12 +18,14 @@ from oarlock.graph.ir import Graph, Var
 from oarlock.runtime.executable import Executable
 from oarlock.runtime.plan import Spare
 
+_tracing = threading.RLock()  # for adding to a graph that several threads may be running
+
 
 class Capture:
     """The part of `graph` that leads from `inputs` to `outputs`.
 
-    The forward graph also returns what the backward graph cannot cheaply compute again. Higher
-    derivatives replay the forward graph's primitives under autograd.
+    The forward graph also returns what the backward graph cannot cheaply compute again. For higher
+    derivatives the backward graph is a Capture in its turn.
     """
 
     def __init__(
@@ -32,15 +35,17 @@ class Capture:
         inputs: Sequence[tuple[Var, tape.Node | None]],
         outputs: Sequence[Tensor],
     ) -> None:
-        self.name, self._graph, self._lock = name, graph, threading.Lock()
+        self.name, self._graph = name, graph
         self.inputs, self._sources = [var for var, _ in inputs], [node for _, node in inputs]
         self.outputs: list[Var] = [tensor._data for tensor in outputs]
         self._ends = [tensor._node if any(self._sources) else None for tensor in outputs]
-        traced = list(graph.nodes())
+        self._given = list(inputs)
+        known = set(self.inputs)
+        traced = [node for node in graph.nodes() if known.isdisjoint(node.outputs)]
         self.drawn = [var for node in traced if node.primitive.impure for var in node.outputs]
-        self.nodes = ir.prune(traced, self.outputs)
         self.kept: list[Var] = []
         self.backward = functools.cache(self._trace_backward)
+        self.differentiable_backward = functools.cache(self._capture_backward)
         if any(self._ends):
             self._available = passes.worth_keeping(traced).union(self.inputs)
             everything = (tuple(map(bool, self._ends)), tuple(map(bool, self._sources)))
@@ -51,23 +56,45 @@ class Capture:
         self._plain = self._results == self.outputs and not any(self._ends)
         self._forward = Executable(ir.prune(traced, self._results), self.inputs, self._results)
 
+    def _differentiate(
+        self, seeded: tuple[bool, ...], wanted: tuple[bool, ...], create_graph: bool
+    ) -> tuple[list[Tensor], list[Tensor], list[bool]]:
+        """Adds a backward pass to the graph. Returns its seeds, its results, and which of the
+        inputs those are for."""
+        graph, captured = self._graph, len(self._graph.captured)
+        with using(graph, grad=False):
+            seeds = [
+                (end, stand_in(graph, var.shape, var.dtype, create_graph))
+                for var, end, given in zip(self.outputs, self._ends, seeded)
+                if given and end
+            ]
+            targets = [node if asked else None for node, asked in zip(self._sources, wanted)]
+            found = autograd.gradients(seeds, targets, retain=True, create_graph=create_graph)
+        if len(graph.captured) > captured:
+            raise CaptureError("a PyLayer's backward uses a tensor that the forward pass does not")
+        results = [g for g in found if g is not None]
+        return [seed for _, seed in seeds], results, [g is not None for g in found]
+
     def _trace_backward(
         self, seeded: tuple[bool, ...], wanted: tuple[bool, ...]
     ) -> tuple[Executable, list[Var], list[bool]]:
         """The backward graph, the forward values that it takes after the seeds, and which of the
         inputs it gives a gradient for."""
-        with self._lock, using(self._graph, grad=False):
-            seeds = [
-                (end, self._graph.input(var.shape, var.dtype))
-                for var, end, given in zip(self.outputs, self._ends, seeded)
-                if given and end
-            ]
-            targets = [node if asked else None for node, asked in zip(self._sources, wanted)]
-            found = autograd.gradients(seeds, targets, retain=True, create_graph=False)
-            results = [g._data for g in found if g is not None]
+        with _tracing:
+            seeds, found, reached = self._differentiate(seeded, wanted, create_graph=False)
+            results = list(map(data_of, found))
             nodes, kept = passes.slice_back(list(self._graph.nodes()), results, self._available)
-        executable = Executable(nodes, [*(seed._data for _, seed in seeds), *kept], results)
-        return executable, kept, [g is not None for g in found]
+        return Executable(nodes, [*map(data_of, seeds), *kept], results), kept, reached
+
+    def _capture_backward(
+        self, seeded: tuple[bool, ...], wanted: tuple[bool, ...]
+    ) -> tuple[Capture, list[bool]]:
+        """The backward pass as a function of the seeds, the inputs and the random draws."""
+        with _tracing:
+            seeds, found, reached = self._differentiate(seeded, wanted, create_graph=True)
+            inputs = [(seed._data, seed._node) for seed in seeds] + self._given
+            inputs += [(var, None) for var in self.drawn]
+            return Capture(self.name, self._graph, inputs, found), reached
 
     def __call__(self, tensors: Sequence[Tensor], spare: Spare = None) -> list[Tensor]:
         """The outputs, each in memory of its own."""
@@ -114,35 +141,16 @@ class _Captured(tape.Node):
         return autograd.restore(self.saved[var], self.capture.name)
 
     def backward(self, g: dict[int, Tensor], edges: Sequence[Any]) -> Sequence[Any]:
-        if state.grad:
-            return self._differentiable_backward(g, edges)
         seeded = tuple([index in g for index in range(len(self.capture.outputs))])
+        if state.grad:
+            capture, reached = self.capture.differentiable_backward(seeded, tuple(map(bool, edges)))
+            given = map(self._restore, (*self.capture.inputs, *self.capture.drawn))
+            made = iter(capture([*(g[index] for index in sorted(g)), *given]))
+            return [next(made) if found else None for found in reached]
         executable, kept, reached = self.capture.backward(seeded, tuple(map(bool, edges)))
         arrays = [g[index]._data for index in sorted(g)] + [self._restore(v)._data for v in kept]
         results = iter(executable(arrays, dict(self.bound)))
         return [wrap(next(results)) if found else None for found in reached]
-
-    def _differentiable_backward(self, g: dict[int, Tensor], edges: Sequence[Any]) -> Sequence[Any]:
-        capture = self.capture
-        values = {var: self._restore(var) for var in (*capture.inputs, *capture.drawn)}
-        targets = []
-        for var, edge in zip(capture.inputs, edges):
-            if edge:
-                values[var]._node = tape.Alias(values[var]._data, (edge,))
-            targets.append(edge and values[var]._node)
-        for node in capture.nodes:
-            if not node.primitive.impure and node.primitive is not ir.read_size:
-                operands = [
-                    values[var] if live else wrap(values[var]._data)
-                    for var, live in zip(node.inputs, node.live)
-                ]
-                made = node.primitive.dispatch(
-                    operands, sizes.resolve_params(node.params, self.bound)
-                )
-                values.update(zip(node.outputs, made if type(made) is tuple else (made,)))
-        ends = [(values[capture.outputs[index]]._node, seed) for index, seed in g.items()]
-        seeds = [(end, seed) for end, seed in ends if end]
-        return autograd.gradients(seeds, targets, retain=True, create_graph=True)
 
     def release(self) -> None:
         self.saved = None

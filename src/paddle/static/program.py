@@ -12,7 +12,7 @@ from oarlock.core.tensor import Tensor
 from oarlock.graph import text
 from oarlock.graph.ir import Call, Graph, Node, Var
 from paddle._arguments import DTypeLike, as_dtype, as_size
-from paddle.autograd import OptionalTensors, Tensors, listed, seeds_for
+from paddle.autograd.backward_mode import OptionalTensors, Tensors, listed, seeds_for
 from paddle.pir import Value
 
 

@@ -1,0 +1,5 @@
+"""Parts of Paddle's API that it calls experimental."""
+
+from paddle.incubate import autograd
+
+__all__: list[str] = []

@@ -1,0 +1,5 @@
+"""Derivatives of functions."""
+
+from paddle.incubate.autograd.functional import Hessian, Jacobian, jvp, vjp
+
+__all__ = ["Hessian", "Jacobian", "jvp", "vjp"]
