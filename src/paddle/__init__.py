@@ -3,14 +3,15 @@
 Oarlock is independent of PaddlePaddle's makers.
 """
 
-import importlib as _importlib
-import typing as _typing
+from math import e, inf, nan, pi
 
 from oarlock.core.dtypes import DType as dtype
 from oarlock.core.dtypes import (
     bfloat16,
     complex64,
     complex128,
+    float8_e4m3fn,
+    float8_e5m2,
     float16,
     float32,
     float64,
@@ -18,13 +19,18 @@ from oarlock.core.dtypes import (
     int16,
     int32,
     int64,
+    pstring,
     uint8,
+    uint16,
+    uint32,
+    uint64,
 )
 from oarlock.core.dtypes import bool_ as bool
+from oarlock.core.dtypes import undefined as raw
 from oarlock.core.tensor import Tensor
 from paddle import (
+    _lazy,
     autograd,
-    base,
     decomposition,
     device,
     framework,
@@ -34,40 +40,64 @@ from paddle import (
     sparse,
     static,
     tensor,
+    utils,
+    version,
 )
 from paddle.autograd import enable_grad, grad, is_grad_enabled, no_grad, set_grad_enabled
-from paddle.base import core
-from paddle.device import *
+from paddle.batch import batch
+from paddle.device import (
+    Event,
+    Stream,
+    device_guard,
+    get_default_device,
+    get_device,
+    get_device_module,
+    set_default_device,
+    set_device,
+)
+from paddle.device.build import *
+from paddle.device.places import *
 from paddle.framework import (
+    disable_signal_handler,
     disable_static,
     enable_static,
     get_default_dtype,
+    get_flags,
     in_dynamic_mode,
     set_default_dtype,
+    set_flags,
 )
+from paddle.framework.dtype import finfo, iinfo
 from paddle.tensor import *
 from paddle.tensor._methods import Size
+from paddle.utils.dlpack import from_dlpack, to_dlpack
 
-__version__ = "3.3.1"
+__version__ = version.full_version
 """The version of Paddle's API. Oarlock's own is `oarlock.__version__`."""
+
+newaxis = None
+short, int, long = int16, int32, int64
+half, float, double = float16, float32, float64
+cfloat, cdouble = complex64, complex128
 
 # Modules, and names from them, that load on first use.
 _LAZY = {
+    "base": "base",
+    "core": "base.core",
+    "cuda": "cuda",
     "fft": "fft",
     "incubate": "incubate",
     "jit": "jit",
     "nn": "nn",
     "optimizer": "optimizer",
+    "pir_utils": "pir_utils",
     "profiler": "profiler",
     "regularizer": "regularizer",
+    "sysconfig": "sysconfig",
     "vision": "vision",
+    "IrGuard": "pir_utils",
     "ParamAttr": "nn.parameter",
+    "check_shape": "base.data_feeder",
     "create_parameter": "nn.parameter",
 }
-
-
-def __getattr__(name: str) -> _typing.Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'paddle' has no attribute {name!r}")
-    module = _importlib.import_module(f"paddle.{_LAZY[name]}")
-    return module if _LAZY[name] == name else getattr(module, name)
+_lazy.load_on_use(globals(), _LAZY)

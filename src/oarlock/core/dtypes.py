@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 from functools import cached_property
 from typing import Any
 
@@ -125,8 +124,8 @@ def convert(dtype: Any) -> DType:
         return dtype
     if dtype is None:
         raise TypeError("a dtype is needed, got None")
-    if isinstance(dtype, enum.Enum):  # Paddle's older numbering
-        dtype = getattr(dtype, "label", dtype)
+    if isinstance(numbered := getattr(dtype, "as_dtype", None), DType):  # a VarType
+        return numbered
     label = dtype if isinstance(dtype, str) and dtype in _BY_NAME else np.dtype(dtype).name
     if label not in _BY_NAME:
         choices = ", ".join(known.label for known in ALL)

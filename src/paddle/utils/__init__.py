@@ -1,1 +1,5 @@
 """Small helpers: names, nests of lists and dicts, versions and DLPack."""
+
+from paddle.utils import dlpack, unique_name
+from paddle.utils._checks import deprecated, require_version, run_check, try_import
+from paddle.utils.layers_utils import *

@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from oarlock.core import dtypes
 from oarlock.core.state import state
 from paddle._arguments import DTypeLike
-from paddle.device import CPUPlace, CUDAPlace, Place, as_place
+from paddle.device import Place, as_place
 from paddle.static.program import default_main_program
-
-__all__ = [
-    "CPUPlace",
-    "CUDAPlace",
-    "disable_static",
-    "enable_static",
-    "get_default_dtype",
-    "in_dynamic_mode",
-    "in_dynamic_or_pir_mode",
-    "in_pir_mode",
-    "set_default_dtype",
-]
 
 
 def enable_static() -> None:
@@ -34,6 +25,19 @@ def disable_static(place: Place | str | None = None) -> None:
 
 def in_dynamic_mode() -> bool:
     return state.graph is None or state.graph.aliasing
+
+
+@contextmanager
+def dynamic_mode(on: bool) -> Iterator[None]:
+    """Eager or static mode for a block, whatever the mode outside."""
+    was_dynamic = in_dynamic_mode()
+    if on != was_dynamic:
+        disable_static() if on else enable_static()
+    try:
+        yield
+    finally:
+        if in_dynamic_mode() != was_dynamic:
+            disable_static() if was_dynamic else enable_static()
 
 
 def in_pir_mode() -> bool:
@@ -53,6 +57,10 @@ def get_default_dtype() -> str:
 def set_default_dtype(d: DTypeLike) -> None:
     """Choose the float type of new tensors and of Python floats."""
     dtype = dtypes.convert(d)
-    if not dtype.is_floating_point:
-        raise TypeError(f"set_default_dtype: needs a float type, got {dtype.label}")
+    if not dtype.is_floating_point or dtype.is_rare:
+        raise TypeError(f"set_default_dtype: needs a float of 16 bits or more, got {dtype.label}")
     dtypes.set_default(dtype)
+
+
+def disable_signal_handler() -> None:
+    """Leave signals to other libraries. Oarlock installs no handler, so they always are."""

@@ -1,0 +1,26 @@
+"""Attributes of a module that are imported on first use."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Mapping
+from typing import Any
+
+
+def load_on_use(namespace: dict[str, Any], sources: Mapping[str, str]) -> None:
+    """Give the module whose globals are `namespace` the names in `sources`.
+
+    A source is a module's path below `paddle`. A name stands for that module if it is the last
+    part of the path, and otherwise for the module's attribute.
+    """
+
+    def load(name: str) -> Any:
+        if name not in sources:
+            raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
+        module = importlib.import_module(f"paddle.{sources[name]}")
+        is_module = sources[name].rpartition(".")[2] == name
+        namespace[name] = module if is_module else getattr(module, name)
+        return namespace[name]
+
+    namespace["__getattr__"] = load
+    namespace["__dir__"] = lambda: sorted({*namespace, *sources})

@@ -1,0 +1,3 @@
+"""The older names for eager mode."""
+
+from paddle.base.dygraph.base import *
