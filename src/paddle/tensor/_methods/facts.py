@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from oarlock.core import errors, sizes
+from oarlock.core import sizes
 from oarlock.core.errors import CaptureError
 from oarlock.core.state import state
 from oarlock.core.tensor import Tensor
@@ -117,11 +117,6 @@ class Facts(Tensor):
 
     def _numel(self) -> int:
         return self.size
-
-    def is_same_shape(self, y: Tensor) -> bool:
-        if not isinstance(y, Tensor):
-            raise errors.ArgumentError(f"is_same_shape: y must be a Tensor, got {type(y).__name__}")
-        return self._shape == y._shape
 
     def __len__(self) -> int:
         if not self.ndim or not sizes.is_known(self._shape[0]):
