@@ -46,13 +46,19 @@ class Restride(Primitive):
 class View(Restride):
     """A Restride whose result aliases its operand: each sees the other's in-place writes."""
 
+    overlaps = False  # whether it may show an element more than once
+
+    def apparent_strides(self, parent: Tensor, steps: Strides, params: dict[str, Any]) -> Any:
+        """Those of the result, given those of `parent`."""
+        return self.layout(parent._shape, steps, **params)[1]  # type: ignore[index]
+
     def __call__(self, x: Tensor, **params: Any) -> Tensor:  # type: ignore[override]
         result = self.dispatch((x,), params)
         if state.graph is not None:
             if not state.graph.aliasing:
                 return result
             x = state.graph.traced(x)
-        if self is _reshape and x._view and _needs_copy(x, params["shape"]):
+        if self is _reshape and x._view and needs_copy(x, params["shape"]):
             if state.graph is None and np.may_share_memory(result._data, x._data):
                 result._data = memory.copy(result._data)
             return result
@@ -76,14 +82,14 @@ def strides_of(x: Tensor) -> Strides:
     result = x._strides[1] if x._view else strides.contiguous(x._shape)
     for x, (parent, view, params) in reversed(path):
         if state.graph is None or sizes.is_known((parent._shape, *params.values())):
-            result = view.layout(parent._shape, result, **params)[1]
+            result = view.apparent_strides(parent, result, params)
         else:
             result = strides.contiguous(x._shape)
         x._strides = x._view, result
     return result
 
 
-def _needs_copy(x: Tensor, shape: Shape) -> bool:
+def needs_copy(x: Tensor, shape: Shape) -> bool:
     """Whether it is known that no strides show the elements of `x` in `shape`."""
     known = state.graph is None or sizes.is_known((x._shape, shape))
     return known and strides.reshaped(x._shape, strides_of(x), shape) is None
@@ -189,7 +195,7 @@ def slice_layout(old: Shape, old_strides: Strides, key: Key) -> Layout:
     return offset, (*new, *old_strides[axis:])
 
 
-_slice = View(
+slice_view = View(
     "slice",
     lambda x, key: x[*[slice(*entry) if type(entry) is tuple else entry for entry in key], ...],
     slice_shape,
@@ -200,29 +206,67 @@ WHOLE = (None, None, None)
 
 
 def basic_index(x: Tensor, key: Key) -> Tensor:
-    return _slice(x, key=key)
+    return slice_view(x, key=key)
 
 
 def narrow(x: Tensor, axis: int, start: Any, stop: Any, step: Any = None) -> Tensor:
     """`x[start:stop:step]` along one axis."""
-    return _slice(x, key=(*[WHOLE] * axis, (start, stop, step)))
+    return slice_view(x, key=(*[WHOLE] * axis, (start, stop, step)))
 
 
-def _diagonal_kernel(x: np.ndarray) -> np.ndarray:
-    steps = (*x.strides[:-2], x.strides[-2] + x.strides[-1])
-    return np.lib.stride_tricks.as_strided(x.view(f"V{x.itemsize}"), x.shape[:-1], steps).view(
-        x.dtype
-    )
+def restrided_array(x: np.ndarray, shape: Shape, steps: Strides) -> np.ndarray:
+    """The memory from the first element of `x` on, by unchecked strides in bytes."""
+    return np.lib.stride_tricks.as_strided(x.view(f"V{x.itemsize}"), shape, steps).view(x.dtype)
 
 
-diagonal: View = View(
+def _diagonal_length(rows: int, columns: int, offset: int) -> int:
+    return max(0, min(rows + min(offset, 0), columns - max(offset, 0)))
+
+
+def _others(values: Shape, axes: tuple[int, int]) -> Shape:
+    return tuple(value for axis, value in enumerate(values) if axis not in axes)
+
+
+def diagonal_shape(old: Shape, offset: int, axes: tuple[int, int]) -> Shape:
+    rows, columns = old[axes[0]], old[axes[1]]
+    square = rows == columns and offset == 0
+    length = rows if square else sizes.deferred(_diagonal_length, rows, columns, offset)
+    return (*_others(old, axes), length)
+
+
+def _diagonal_layout(old: Shape, steps: Strides, offset: int, axes: tuple[int, int]) -> Layout:
+    down, across = steps[axes[0]], steps[axes[1]]
+    return max(offset, 0) * across - min(offset, 0) * down, (*_others(steps, axes), down + across)
+
+
+def _diagonal_kernel(x: np.ndarray, offset: int, axes: tuple[int, int]) -> np.ndarray:
+    starts = {axes[0]: max(-offset, 0), axes[1]: max(offset, 0)}
+    corner = x[*[slice(starts.get(axis), None) for axis in range(x.ndim)]]
+    _, steps = _diagonal_layout(x.shape, x.strides, offset, axes)
+    return restrided_array(corner, diagonal_shape(x.shape, offset, axes), steps)
+
+
+diagonal_view = View(
     "diagonal",
     _diagonal_kernel,
-    lambda old: old[:-1],
-    lambda old, old_strides: (0, (*old_strides[:-2], old_strides[-2] + old_strides[-1])),
-    lambda g, like: put_view(full(like, 0, g.dtype), g, view=diagonal, params=()),
+    diagonal_shape,
+    _diagonal_layout,
+    lambda g, like, offset, axes: put_diagonal(full(like, 0, g.dtype), g, offset, axes),
 )
-"""The diagonal of the last two axes, which the caller makes equally long."""
+
+
+def diagonal(x: Tensor, offset: int = 0, axes: tuple[int, int] | None = None) -> Tensor:
+    """A diagonal of two axes, by default the last two, as the last axis."""
+    return diagonal_view(x, offset=offset, axes=axes or (x.ndim - 2, x.ndim - 1))
+
+
+def put_diagonal(
+    x: Tensor, value: Tensor, offset: int = 0, axes: tuple[int, int] | None = None
+) -> Tensor:
+    """A copy of `x` in which `diagonal(x, offset, axes)` holds `value`."""
+    params = ("offset", offset), ("axes", axes or (x.ndim - 2, x.ndim - 1))
+    return put_view(x, value, view=diagonal_view, params=params)
+
 
 stop_gradient = View(
     "stop_gradient", np.ndarray.view, lambda old: old, lambda _, steps: (0, steps), None
@@ -265,10 +309,17 @@ def _put_view_kernel(x: np.ndarray, y: np.ndarray, view: View, params: Any) -> n
     return result
 
 
+def _put_view_type(x: Any, y: Any, view: View, params: Any) -> tuple[Shape, np.dtype]:
+    expected, _ = view.infer(x, **dict(params))
+    if sizes.shapes_differ(y.shape, expected):
+        raise ValueError(f"the values must have shape {list(expected)}, got {list(y.shape)}")
+    return x.shape, x.dtype
+
+
 put_view: Primitive = Primitive(
     "put_view",
     _put_view_kernel,
-    lambda x, y, view, params: (x.shape, x.dtype),
+    _put_view_type,
     grads=[
         lambda g, view, params: put_view(
             g, zeros_like(view(g, **dict(params))), view=view, params=params
@@ -282,7 +333,7 @@ put_view: Primitive = Primitive(
 
 def put_slice(x: Tensor, key: Key, value: Tensor) -> Tensor:
     """A copy of `x` in which `basic_index(x, key)` holds `value`."""
-    return put_view(x, value, view=_slice, params=(("key", key),))
+    return put_view(x, value, view=slice_view, params=(("key", key),))
 
 
 def _concat_type(*parts: Any, axis: int, lengths: Shape) -> tuple[Shape, np.dtype]:

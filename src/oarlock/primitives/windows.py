@@ -82,7 +82,7 @@ def window_view(x: np.ndarray, *geometry: Ints) -> np.ndarray:
     """`windows` of an array, in the array's own memory."""
     shape = windows_shape(x.shape, *geometry)
     _, steps = windows_layout(x.shape, x.strides, *geometry)
-    return np.lib.stride_tricks.as_strided(x.view(f"V{x.itemsize}"), shape, steps).view(x.dtype)
+    return views.restrided_array(x, shape, steps)
 
 
 _windows = views.Restride(

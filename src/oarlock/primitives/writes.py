@@ -7,6 +7,7 @@ it: then the tensor just takes over the new value's memory.
 
 from __future__ import annotations
 
+import math
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -17,8 +18,13 @@ from oarlock.core import sizes
 from oarlock.core.state import state, using
 from oarlock.core.tape import Leaf
 from oarlock.core.tensor import Tensor, wrap
+from oarlock.primitives.creation import iota
+from oarlock.primitives.indexing import index_set
 from oarlock.primitives.maps import copy
-from oarlock.primitives.views import put_slice, put_view, stop_gradient
+from oarlock.primitives.views import View, flatten, put_slice, put_view, reshape, stop_gradient
+
+Step = tuple[Tensor, View, dict[str, Any]]
+"""A tensor, and how a view was taken of it."""
 
 
 def array_of(x: Tensor) -> np.ndarray:
@@ -34,6 +40,15 @@ def root_of(x: Tensor) -> Tensor:
     while x._view:
         x = x._view[0]
     return x
+
+
+def _path_to(x: Tensor) -> list[Step]:
+    """The steps from its root to `x`."""
+    path = []
+    while x._view:
+        path.append(x._view)
+        x = x._view[0]
+    return path[::-1]
 
 
 def _in_graph(x: Tensor) -> Tensor:
@@ -85,13 +100,9 @@ def detach(x: Tensor) -> Tensor:
     if state.graph is not None:
         return stop_gradient(x)
     pin(x)
-    path = []
-    while x._view:
-        path.append(x._view)
-        x = x._view[0]
-    result = wrap(x._data)
+    result = wrap(root_of(x)._data)
     result._storage = x._storage
-    for _, view, params in reversed(path):
+    for _, view, params in _path_to(x):
         result = view(result, **params)
     return result
 
@@ -115,6 +126,32 @@ def _take_node(target: Tensor, value: Tensor) -> None:
     target.__dict__.pop("_stopped_node", None)
 
 
+def _scattered(path: list[Step], value: Tensor) -> Tensor:
+    """The first tensor of `path` with `value` in its last view, in which elements may repeat."""
+    base = path[0][0]
+    places = reshape(iota(math.prod(base._shape)), base._shape)
+    for _, view, params in path:
+        if "dtype" in params:
+            raise NotImplementedError("recording a write to windows that are seen in another dtype")
+        places = view(places, **params)
+    return reshape(index_set(flatten(base), places, value), base._shape)
+
+
+def spliced(target: Tensor, value: Tensor) -> Tensor:
+    """The root of `target` with `value` in that view. Outside a graph, only its node counts."""
+    path = _path_to(target)
+    if (at := next((i for i, step in enumerate(path) if step[1].overlaps), None)) is not None:
+        path, value = path[:at], _scattered(path[at:], value)
+    for parent, view, params in reversed(path):
+        how = {"view": view, "params": tuple(params.items())}
+        if state.graph is not None:
+            value = put_view(parent, value, **how)
+        else:
+            operands, value = (parent, value), wrap(parent._data)
+            put_view.link(operands, how, value)
+    return value
+
+
 def write(target: Tensor, value: Tensor, *, consume: bool = False, counted: bool = True) -> None:
     """Give `target`, and so its aliases, the elements of `value`, which has its shape and dtype.
 
@@ -135,19 +172,13 @@ def write(target: Tensor, value: Tensor, *, consume: bool = False, counted: bool
         if state.grad:
             _take_node(target, value)
         return
+    root = root_of(target)
+    tracked = state.grad and (value._node is not None or root._node is not None)
+    tracked = tracked and all(view.differentiable for _, view, _ in _path_to(target))
     if graph is None:
         settle(target)[...] = value._data
-    root, tracked = target, state.grad
-    while root._view:
-        root, view, params = root._view
-        tracked = tracked and view is not stop_gradient
-        how = {"view": view, "params": tuple(params.items())}
-        if graph is not None:
-            value = put_view(root, value, **how)
-        elif tracked:  # only the gradient's route is needed
-            operands, value = (root, value), wrap(root._data)
-            put_view.link(operands, how, value)
-    tracked = tracked and (value._node is not None or root._node is not None)
+    if tracked or graph is not None:
+        value = spliced(target, value)
     if tracked:
         _take_node(root, value)
     if graph is not None:
@@ -157,9 +188,23 @@ def write(target: Tensor, value: Tensor, *, consume: bool = False, counted: bool
             _retake_views(root, data=graph is not None, nodes=tracked)
 
 
+def write_view(target: Tensor, view: View, value: Tensor, **params: Any) -> None:
+    """`write` to a view of `target`, which works in a Program too, where views alias nothing."""
+    if state.graph is None or state.graph.aliasing:
+        write(view(target, **params), value)
+    else:
+        write(target, put_view(target, value, view=view, params=(*params.items(),)), consume=True)
+
+
+def is_recorded(target: Tensor, value: Tensor | None = None) -> bool:
+    """Whether a graph or autograd has to know of a write of `value` into `target`."""
+    nodes = target._node, root_of(target)._node, None if value is None else value._node
+    return state.graph is not None or (state.grad and any(nodes))
+
+
 def assign_at(target: Tensor, key: tuple[Any, ...], value: np.ndarray) -> bool:
     """`target[key] = value` by NumPy, touching no other element, if nothing has to record it."""
-    if state.graph is not None or (state.grad and (target._node or root_of(target)._node)):
+    if is_recorded(target):
         return False
     settle(target)[key] = value
     target._shared().version += 1

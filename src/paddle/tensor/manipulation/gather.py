@@ -2,44 +2,20 @@
 
 from __future__ import annotations
 
-import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from oarlock.core import dtypes, errors, sizes
 from oarlock.core.errors import PreconditionError
+from oarlock.core.fusion import fused
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, indexing, maps, sorting, views
 from paddle._arguments import IntLike, as_axis, as_size, as_tensors
-from paddle._operator import operator
-
-_Function = Callable[..., Tensor]
-
-
-def second_form(name: str, **options: Any) -> Callable[[_Function], _Function]:
-    """Make a function into the form of the operator `name` that takes its axis second."""
-
-    def decorate(function: _Function) -> _Function:
-        function.__name__ = function.__qualname__ = name
-        return operator(method=False, **options)(function)
-
-    return decorate
-
-
-def overloaded(usual: _Function, axis_second: _Function) -> _Function:
-    """One function and method for an operator's own signature and the one from PyTorch."""
-
-    @functools.wraps(usual)
-    def call(*args: Any, **kwargs: Any) -> Tensor:
-        second = isinstance(args[1], (int, np.integer)) if len(args) > 1 else "dim" in kwargs
-        return (axis_second if second else usual)(*args, **kwargs)
-
-    setattr(Tensor, usual.__name__, call)
-    return call
+from paddle._operator import operator, synonym
+from paddle.tensor.manipulation._axes import along, asserted_axis
+from paddle.tensor.manipulation._overloads import overloaded, second_form
 
 
 def _column_length(shape: Shape) -> Any:
@@ -87,10 +63,10 @@ def take_along_axis(
 
     Along the other axes `indices` and `arr` broadcast, or else `indices` may be the shorter.
     """
-    if arr.ndim == 0 or arr.ndim != indices.ndim:
+    if arr.ndim != indices.ndim:
         given = f"{list(arr._shape)} and {list(indices._shape)}"
-        raise ValueError(f"needs two tensors with as many axes, and at least one; got {given}")
-    axis = as_axis(axis, arr.ndim)
+        raise ValueError(f"needs two tensors with as many axes, got shapes {given}")
+    axis = asserted_axis(arr, axis)
     if broadcast:
         sizes.broadcast((*arr._shape[:axis], 1, *arr._shape[axis + 1 :]), indices._shape)
     else:
@@ -110,8 +86,10 @@ def gather(
 
     `gather(input, dim, index)` is `take_along_axis` without broadcasting.
     """
-    axis = as_axis(0 if axis is None else axis, x.ndim)
-    return indexing.take(x, index_vector(index) if index.ndim else index, axis)
+    axis = 0 if axis is None else axis
+    if not index.ndim:
+        return indexing.take(x, index, as_axis(axis, x.ndim))
+    return along([x], axis, lambda parts, at: [indexing.take(parts[0], index_vector(index), at)])[0]
 
 
 @second_form("gather")
@@ -134,8 +112,37 @@ def _index_select(
     return index_select(x, index, axis)
 
 
+take_along_dim = synonym("take_along_dim", take_along_axis)
 gather = overloaded(gather, _gather_elements)
 index_select = overloaded(index_select, _index_select)
+
+
+@fused
+def _take_flat(x: Tensor, index: Tensor, mode: str) -> Tensor:
+    count = math.prod(x._shape)
+    if mode != "raise":
+        index, last = maps.cast(index, dtypes.int64), sizes.deferred(max, count - 1, 0)
+        clipped = mode == "clip"
+        index = (
+            arithmetic.minimum(arithmetic.maximum(index, 0), last)
+            if clipped
+            else index % (last + 1)
+        )
+    return indexing.take(views.flatten(x), index)
+
+
+@operator
+def take(x: Tensor, index: Tensor, mode: str = "raise", name: str | None = None) -> Tensor:
+    """Elements of the flattened `x`, in the shape of `index`.
+
+    An index out of range raises, or with "wrap" wraps round. "clip" takes the nearest end, and
+    so the first element for any negative index.
+    """
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', got {mode!r}")
+    if index.dtype.kind not in "iu":
+        raise errors.ArgumentError(f"indices must be integers, got {index.dtype.label}")
+    return _take_flat(x, index, mode)
 
 
 @operator(aliases={})
@@ -209,5 +216,7 @@ __all__ = [
     "masked_select",
     "multiplex",
     "shard_index",
+    "take",
     "take_along_axis",
+    "take_along_dim",
 ]

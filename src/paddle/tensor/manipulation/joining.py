@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from oarlock.core import sizes
+from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import indexing, maps, views
 from paddle._arguments import (
@@ -20,12 +21,14 @@ from paddle._arguments import (
     as_tensors,
 )
 from paddle._operator import export, operator
-
-
-def _existing_axis(x: Tensor, axis: IntLike) -> int:
-    if x.ndim == 0:
-        raise ValueError("a 0-d tensor has no axis to work along")
-    return as_axis(axis, x.ndim)
+from paddle.tensor.manipulation._axes import (
+    INTEGERS,
+    along,
+    as_sizes,
+    declared,
+    deferred_shape,
+    existing_axis,
+)
 
 
 @operator(aliases={"tensors": "x"})
@@ -34,8 +37,9 @@ def concat(
 ) -> Tensor:
     """Tensors of one dtype joined along an axis that they have."""
     parts = as_tensors(x)
-    parts = [part for part in parts if part._shape != (0,)] or parts  # an empty vector fits any
-    return views.concat(parts, _existing_axis(parts[0], axis))
+    if all(part.dtype is parts[0].dtype for part in parts):  # an empty vector fits any shape
+        parts = [part for part in parts if part._shape != (0,)] or parts
+    return along(parts, axis, lambda parts, axis: [views.concat(parts, axis)])[0]
 
 
 @operator(aliases={"tensors": "x"})
@@ -52,16 +56,16 @@ def stack(
 
 
 def _equal_part(size: int, count: int) -> int:
-    if count <= 0 or size % count:
+    if size % count:
         raise ValueError(f"cannot split an axis of size {size} into {count} equal parts")
     return size // count
 
 
-def _section(size: int, sections: tuple[int, ...], index: int) -> int:
+def _section_lengths(size: int, sections: Shape) -> list[int]:
     rest = size - sum(length for length in sections if length != -1)
     if sections.count(-1) > 1 or min(sections) < -1 or rest < 0 or (rest and -1 not in sections):
         raise ValueError(f"cannot split an axis of size {size} into sections {list(sections)}")
-    return rest if sections[index] == -1 else sections[index]
+    return [rest if length == -1 else length for length in sections]
 
 
 @operator(aliases={})
@@ -69,27 +73,40 @@ def split(
     x: Tensor, num_or_sections: int | ShapeLike, axis: IntLike = 0, name: str | None = None
 ) -> list[Tensor]:
     """Copies of that many equal parts, or of parts of the given lengths, of which one may be -1."""
-    axis = _existing_axis(x, axis)
-    size = x._shape[axis]
-    if isinstance(num_or_sections, (list, tuple)) or getattr(num_or_sections, "shape", None):
-        if not (sections := as_shape(num_or_sections)):
-            raise ValueError("needs at least one section")
-        lengths = [sizes.deferred(_section, size, sections, i) for i in range(len(sections))]
+    return along([x], axis, lambda parts, axis: _split(parts[0], num_or_sections, axis))
+
+
+def _split(x: Tensor, parts: Any, axis: int) -> list[Tensor]:
+    if isinstance(parts, INTEGERS) or (isinstance(parts, Tensor) and not parts.ndim):
+        (count,) = as_ints(parts)
+        if count <= 0:
+            raise ValueError(f"the number of parts must be positive, got {count}")
+        found = cut(x, axis, [sizes.deferred(_equal_part, x._shape[axis], count)] * count)
     else:
-        (count,) = as_ints(num_or_sections)
-        lengths = [sizes.deferred(_equal_part, size, count)] * count
+        found = _sections(x, as_shape(parts), axis)
+    return [maps.copy(part) for part in found]
+
+
+def cut(x: Tensor, axis: int, lengths: Sequence[Any]) -> list[Tensor]:
+    """Views of these lengths, one after the other."""
     edges = itertools.pairwise(itertools.accumulate(lengths, initial=0))
-    parts = [views.narrow(x, axis, start, stop) for start, stop in edges]
-    if not isinstance(num_or_sections, (list, tuple)) or sizes.is_known(size):
-        return [maps.copy(part) for part in parts]
-    return [maps.copy(_sized(p, axis, n)) for p, n in zip(parts, as_shape(num_or_sections))]
+    return [views.narrow(x, axis, start, stop) for start, stop in edges]
 
 
-def _sized(x: Tensor, axis: int, length: Any) -> Tensor:
-    """`x`, with a size that is unknown to the graph declared to be `length`, unless that is -1."""
-    if type(length) is not int or length < 0:
-        return x
-    return views.reshape(x, (*x._shape[:axis], length, *x._shape[axis + 1 :]))
+def _sections(x: Tensor, sections: Shape, axis: int) -> list[Tensor]:
+    if not sections:
+        raise ValueError("needs at least one section")
+    lengths = deferred_shape(len(sections), _section_lengths, x._shape[axis], sections)
+    return [declared(part, axis, n) for part, n in zip(cut(x, axis, lengths), sections)]
+
+
+@operator
+def split_with_sizes(self: Tensor, split_sizes: Sequence[int], dim: int = 0) -> list[Tensor]:
+    """Views of the given lengths, which add up to the size of axis `dim`."""
+    sections = as_shape(split_sizes)
+    if -1 in sections:
+        raise ValueError(f"no size may be negative, got {list(sections)}")
+    return _sections(self, sections, existing_axis(self, dim))
 
 
 @operator
@@ -101,7 +118,7 @@ def chunk(x: Tensor, chunks: int, axis: IntLike = 0, name: str | None = None) ->
 @operator
 def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
     """A view for each index along `axis`."""
-    axis = _existing_axis(input, axis)
+    axis = existing_axis(input, axis)
     if not sizes.is_known(input._shape[axis]):
         raise ValueError(f"axis {axis} of shape {list(input._shape)} must have a known size")
     return [views.basic_index(input, (*[views.WHOLE] * axis, i)) for i in range(input._shape[axis])]
@@ -110,11 +127,11 @@ def unbind(input: Tensor, axis: int = 0) -> list[Tensor]:
 @operator
 def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
     """A copy for each index along `axis`, which must have size `num` if that is given."""
-    axis = _existing_axis(x, axis)
+    axis = existing_axis(x, axis)
     if num is not None:
         if sizes.differ(x._shape[axis], num):
             raise ValueError(f"num is {num}, but axis {axis} has size {x._shape[axis]}")
-        x = _sized(x, axis, num)
+        x = declared(x, axis, num)
     return [maps.copy(part) for part in unbind(x, axis)]
 
 
@@ -127,6 +144,12 @@ def tile(x: Tensor, repeat_times: ShapeLike, name: str | None = None) -> Tensor:
     spaced = views.reshape(x, [n for _, size in pairs for n in (1, size)])
     repeated = views.broadcast_to(spaced, [n for pair in pairs for n in pair])
     return views.reshape(repeated, [count * size for count, size in pairs])
+
+
+@operator(varargs="repeats")
+def repeat(input: Tensor, repeats: ShapeLike) -> Tensor:
+    """The same as `tile`."""
+    return tile(input, as_sizes(repeats))
 
 
 def _repeated_size(size: int, repeats: int, output_size: int | None) -> int:
@@ -167,7 +190,7 @@ def repeat_interleave(
     return views.reshape(repeated, (*before, total, *after))
 
 
-def _cut(size: int, shift: int) -> int:
+def _seam(size: int, shift: int) -> int:
     return -shift % size if size else 0
 
 
@@ -176,17 +199,18 @@ def roll(
     x: Tensor, shifts: int | ShapeLike, axis: AxesLike = None, name: str | None = None
 ) -> Tensor:
     """A copy with the elements moved along, wrapping round; without `axis`, as if flattened."""
-    moves = as_shape(shifts if isinstance(shifts, (list, tuple, Tensor)) else [shifts])
-    flat = axis is None or x.ndim == 0
-    result, axes = (views.flatten(x), (0,)) if flat else (x, as_ints(axis))
+    moves, axes = as_sizes(shifts), () if axis is None else as_ints(axis)
+    result, axes = (x, axes) if axes and x.ndim else (views.flatten(x), axes or (0,))
     if len(moves) != len(axes) or not moves:
         raise ValueError(f"needs one shift for each axis, got shifts {list(moves)} and axis {axis}")
     for shift, one in zip(moves, axes):
         one = as_axis(one, result.ndim)
-        cut = sizes.deferred(_cut, result._shape[one], shift)
-        ends = [views.narrow(result, one, cut, None), views.narrow(result, one, None, cut)]
+        seam = sizes.deferred(_seam, result._shape[one], shift)
+        ends = [views.narrow(result, one, seam, None), views.narrow(result, one, None, seam)]
         result = views.concat(ends, one)
     return views.reshape(result, x._shape)
 
 
-export(globals())
+cat = concatenate = concat
+
+export(globals(), leave_out={"cut"})

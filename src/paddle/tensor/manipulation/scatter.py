@@ -1,22 +1,34 @@
-"""Copies of a tensor with new elements where indices or a mask say. Every index is checked."""
+"""Putting new slices where indices or a mask say. Every index is checked.
+
+Each `_*_of` function gives the places and their updates, for an operator and its in-place twin.
+"""
 
 from __future__ import annotations
 
-import functools
-from typing import Any
+from collections.abc import Sequence
 
-from oarlock.core import dtypes, errors
+from oarlock.core import dtypes, errors, sizes
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import arithmetic, creation, indexing, maps, scans, sorting, views
-from paddle._arguments import ShapeLike, as_axis, as_operand, as_shape
+from oarlock.primitives import arithmetic, creation, indexing, maps, views
+from paddle._arguments import ShapeLike, as_operand, as_shape, as_tensors
 from paddle._operator import export, inplace, operator
-from paddle.tensor.manipulation.gather import (
-    check_covers,
-    index_vector,
-    locate_slices,
-    overloaded,
-    second_form,
-)
+from paddle.tensor._places import Combine, Places, fitted
+from paddle.tensor.manipulation._axes import existing_axis
+from paddle.tensor.manipulation._overloads import overloaded, second_form
+from paddle.tensor.manipulation._reducers import reducer
+from paddle.tensor.manipulation.gather import index_vector, locate_slices
+from paddle.tensor.manipulation.put_along import scatter_elements, scatter_elements_
+
+_Update = tuple[Places, Tensor, Combine]
+
+
+def _scatter_of(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool) -> _Update:
+    if index.ndim:
+        index = index_vector(index)
+        if updates.ndim and updates._shape[0] != index._shape[0]:
+            updates = views.narrow(updates, 0, None, index._shape[0])
+    combine = reducer("assign" if overwrite else "add", x.dtype, include_self=False)
+    return Places(x, (existing_axis(x, 0),), index), updates, combine
 
 
 @operator(aliases={})
@@ -32,98 +44,21 @@ def scatter(
 
     Of several updates to a row the last one counts, or without `overwrite` their sum.
 
-    `scatter(input, dim, index, src, reduce=None)` puts an element of `src`, or the number `src`, at
-    each index along `dim`. `reduce` combines it with what is there: "add", "multiply", "mean",
-    "amax" or "amin".
+    `scatter(input, dim, index, src, reduce=None)` is `put_along_axis` without broadcasting.
     """
-    if index.ndim:
-        index = index_vector(index)
-        if updates.ndim and updates._shape[0] != index._shape[0]:
-            updates = views.narrow(updates, 0, None, index._shape[0])
-    if overwrite:
-        return indexing.index_set(x, index, updates)
-    cleared = indexing.index_set(x, index, creation.zeros_like(updates))
-    return indexing.index_add(cleared, index, updates)
+    return Places.written(*_scatter_of(x, index, updates, overwrite))
 
 
-def _mean(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
-    ones = [creation.full(v._shape, 1, dtypes.int64) for v in (x, updates)]
-    wide = dtypes.computed_in(x.dtype) if x.dtype.kind in "fc" else dtypes.int64
-    count = maps.cast(indexing.index_add(ones[0], index, ones[1]), wide)
-    total = indexing.index_add(maps.cast(x, wide), index, maps.cast(updates, wide))
-    return maps.cast(total // count if wide is dtypes.int64 else total / count, x.dtype)
-
-
-def _multiply(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
-    """Running products that start afresh at each new index, of which the last one is kept."""
-    order = sorting.argsort(index, axis=0, descending=False)
-    index, updates = indexing.take(index, order), indexing.take(updates, order)
-    steps = creation.iota(index._shape[0])
-    starts = (steps == 0) | (index != indexing.take(index, steps - 1))
-    zero = creation.constant(0, x.dtype)
-    factors = arithmetic.where(starts, zero, updates)
-    terms = arithmetic.where(starts, indexing.take(x, index) * updates, zero)
-    return indexing.index_set(x, index, scans.recurrence(factors, terms, axis=0))
-
-
-def _extreme(x: Tensor, index: Tensor, updates: Tensor, largest: bool) -> Tensor:
-    """The updates are written from the worst to the best. Equal extremes share the gradient."""
-    old, new = views.stop_gradient(x), views.stop_gradient(updates)
-    key = new if largest else -new if x.dtype.kind in "fc" else ~new
-    order = sorting.argsort(key, axis=0, descending=False)
-    best = indexing.index_set(old, indexing.take(index, order), indexing.take(new, order))
-    best = (arithmetic.maximum if largest else arithmetic.minimum)(old, best)
-    if x.dtype.kind != "f":
-        return best
-    # Differences that are zero carry the gradient. Those of infinities are NaN, and are left out.
-    zeros = x - old, updates - new
-    won = (old == best) & (zeros[0] == 0), (new == indexing.take(best, index)) & (zeros[1] == 0)
-    own, given = (maps.widened(arithmetic.where(mask, zero, 0)) for mask, zero in zip(won, zeros))
-    count = indexing.index_add(maps.cast(won[0], own.dtype), index, maps.cast(won[1], own.dtype))
-    shared = indexing.index_add(own, index, given) / arithmetic.maximum(count, 1)
-    return best + maps.cast(shared, x.dtype)
-
-
-_REDUCTIONS: dict[str | None, Any] = {
-    None: indexing.index_set,
-    "assign": indexing.index_set,
-    "add": indexing.index_add,
-    "mean": _mean,
-    "mul": _multiply,
-    "multiply": _multiply,
-    "amax": functools.partial(_extreme, largest=True),
-    "amin": functools.partial(_extreme, largest=False),
-}
-
-
-@second_form("scatter", aliases={"value": "src"})
-def _scatter_elements(
-    input: Tensor,
-    dim: int,
-    index: Tensor,
-    src: Tensor | complex,
-    reduce: str | None = None,
-    out: Tensor | None = None,
+@operator(aliases={})
+def scatter_(
+    x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True, name: str | None = None
 ) -> Tensor:
-    if reduce not in _REDUCTIONS:
-        raise ValueError(f"reduce must be one of {list(_REDUCTIONS)}, got {reduce!r}")
-    if input.ndim == 0:
-        raise ValueError("a 0-d tensor has no axis to work along")
-    dim = as_axis(dim, input.ndim)
-    check_covers(input._shape, index, dim)
-    if not isinstance(src, Tensor):
-        src = views.broadcast_to(as_operand(src, input.dtype), index._shape)
-    elif src.dtype is not input.dtype:
-        raise errors.ArgumentError(f"src must be {input.dtype.label}, got {src.dtype.label}")
-    check_covers(src._shape, index, None)
-    src = views.basic_index(src, tuple((None, size, None) for size in index._shape))
-    places = sorting.flat_along(input._shape, index, dim, index._shape)
-    flat = [views.flatten(v) for v in (input, places, views.reshape(src, index._shape))]
-    return views.reshape(_REDUCTIONS[reduce](*flat), input._shape)
+    """`scatter` in place: `x` takes the result, and is returned."""
+    return Places.write(*_scatter_of(x, index, updates, overwrite))
 
 
-scatter_ = overloaded(inplace(scatter), inplace(_scatter_elements))
-scatter = overloaded(scatter, _scatter_elements)
+scatter = overloaded(scatter, scatter_elements)
+scatter_ = overloaded(scatter_, scatter_elements_)
 
 
 @operator(aliases={})
@@ -138,6 +73,116 @@ def scatter_nd(index: Tensor, updates: Tensor, shape: ShapeLike, name: str | Non
     return scatter_nd_add(creation.full(as_shape(shape), 0, updates.dtype), index, updates)
 
 
+def _index_add_of(x: Tensor, index: Tensor, axis: int, value: Tensor, alpha: complex) -> _Update:
+    if index.ndim != 1:
+        raise ValueError(f"index must be a vector, got shape {list(index._shape)}")
+    if isinstance(alpha, Tensor) or alpha != 1:
+        value = value * alpha
+    return Places(x, (existing_axis(x, axis),), index), value, indexing.index_add
+
+
+@operator(aliases={"source": "value"})
+def index_add(
+    x: Tensor,
+    index: Tensor,
+    axis: int,
+    value: Tensor,
+    alpha: complex = 1,
+    name: str | None = None,
+    *,
+    out: Tensor | None = None,
+) -> Tensor:
+    """`x` with `alpha * value` added to what `index_select` would give. `axis` may come second."""
+    return Places.written(*_index_add_of(x, index, axis, value, alpha))
+
+
+@operator(aliases={"source": "value"})
+def index_add_(
+    x: Tensor, index: Tensor, axis: int, value: Tensor, alpha: complex = 1, name: str | None = None
+) -> Tensor:
+    """`index_add` in place: `x` takes the result, and is returned."""
+    return Places.write(*_index_add_of(x, index, axis, value, alpha))
+
+
+@second_form("index_add", aliases={"source": "value"})
+def _index_add(
+    x: Tensor,
+    axis: int,
+    index: Tensor,
+    value: Tensor,
+    alpha: complex = 1,
+    out: Tensor | None = None,
+) -> Tensor:
+    return index_add(x, index, axis, value, alpha)
+
+
+@second_form("index_add_", aliases={"source": "value"})
+def _index_add_(x: Tensor, axis: int, index: Tensor, value: Tensor, alpha: complex = 1) -> Tensor:
+    return index_add_(x, index, axis, value, alpha)
+
+
+index_add = overloaded(index_add, _index_add)
+index_add_ = overloaded(index_add_, _index_add_)
+
+
+def _index_fill_of(x: Tensor, index: Tensor, axis: int, value: Tensor | complex) -> _Update:
+    if (value := as_operand(value, x.dtype)).ndim:
+        raise ValueError(f"value must be a number or a 0-d tensor, got shape {list(value._shape)}")
+    places = Places(x, (existing_axis(x, axis),), index)
+    return places, fitted(value, places.shape), indexing.index_set
+
+
+@operator
+def index_fill(
+    x: Tensor, index: Tensor, axis: int, value: Tensor | complex, name: str | None = None
+) -> Tensor:
+    """`x` with `value` in the slices along `axis` that `index` names."""
+    return Places.written(*_index_fill_of(x, index, axis, value))
+
+
+@operator
+def index_fill_(
+    x: Tensor, index: Tensor, axis: int, value: Tensor | complex, name: str | None = None
+) -> Tensor:
+    """`index_fill` in place: `x` takes the result, and is returned."""
+    return Places.write(*_index_fill_of(x, index, axis, value))
+
+
+def _index_put_of(x: Tensor, indices: Sequence[Tensor], value: Tensor, accumulate: bool) -> _Update:
+    located, axis = [], 0
+    for index in as_tensors(indices, "indices"):
+        if index.dtype is dtypes.bool_ and not index.ndim:
+            raise ValueError("a mask needs at least one axis")
+        located.append((axis, index))
+        axis += index.ndim if index.dtype is dtypes.bool_ else 1
+    places = Places.of(x, located)
+    return places, fitted(value, places.shape), reducer("add" if accumulate else "assign", x.dtype)
+
+
+@operator(aliases={"values": "value"})
+def index_put(
+    x: Tensor,
+    indices: Sequence[Tensor],
+    value: Tensor,
+    accumulate: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """A copy of `x` after `x[*indices] = value`, or with `accumulate` after adding every update."""
+    return Places.written(*_index_put_of(x, indices, value, accumulate))
+
+
+@operator(aliases={"values": "value"})
+def index_put_(
+    x: Tensor,
+    indices: Sequence[Tensor],
+    value: Tensor,
+    accumulate: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """`index_put` in place: `x` takes the result, and is returned."""
+    return Places.write(*_index_put_of(x, indices, value, accumulate))
+
+
 @operator(aliases={})
 def masked_fill(
     x: Tensor, mask: Tensor, value: Tensor | complex, name: str | None = None
@@ -146,6 +191,26 @@ def masked_fill(
     return arithmetic.where(maps.cast(mask, dtypes.bool_), as_operand(value, x.dtype), x)
 
 
+def _needed(count: int, available: int) -> int:
+    if count > available:
+        raise errors.AssertedError(f"the mask holds at {count} places, for {available} values")
+    return count
+
+
+@operator
+def masked_scatter(x: Tensor, mask: Tensor, value: Tensor, name: str | None = None) -> Tensor:
+    """`x` with the first elements of `value`, in order, where `mask` holds. The two broadcast."""
+    if mask.dtype is not dtypes.bool_ or value.dtype is not x.dtype:
+        given = f"{mask.dtype.label} and {value.dtype.label}"
+        raise errors.AssertedError(f"needs a bool mask and {x.dtype.label} values, got {given}")
+    shape = sizes.broadcast(x._shape, mask._shape)
+    x, mask, value = map(views.flatten, (fitted(x, shape), fitted(mask, shape), value))
+    found = views.flatten(indexing.nonzero(mask))
+    count = sizes.deferred(_needed, *found._shape, *value._shape)
+    return views.reshape(indexing.index_set(x, found, views.narrow(value, 0, None, count)), shape)
+
+
 masked_fill_ = inplace(masked_fill)
+masked_scatter_ = inplace(masked_scatter)
 
 export(globals())

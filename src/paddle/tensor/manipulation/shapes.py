@@ -9,8 +9,17 @@ from oarlock.core import dtypes, errors, sizes
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps, views
-from paddle._arguments import AxesLike, DTypeLike, ShapeLike, as_axis, as_ints, as_shape
+from paddle._arguments import AxesLike, DTypeLike, ShapeLike, as_axis, as_ints, as_shape, as_size
 from paddle._operator import export, inplace, operator, synonym
+from paddle.tensor.manipulation._axes import (
+    INTEGERS,
+    as_sizes,
+    asserted_axis,
+    axes_key,
+    axis_pair,
+    deferred_shape,
+    slices_key,
+)
 
 
 @operator
@@ -23,15 +32,15 @@ def cast(x: Tensor, dtype: DTypeLike) -> Tensor:
 def _completed(old: Shape, shape: Shape) -> Shape:
     """`shape` with each 0 copied from `old`, and its -1 worked out."""
     count, new = math.prod(old), list(shape)
+    if new.count(-1) > 1 or min(new, default=0) < -1:
+        raise errors.AssertedError(f"only one size may be negative, and only -1, got {new}")
     if 0 in new and count != 0:
         if 0 in new[len(old) :]:
-            raise ValueError(f"a 0 in {list(shape)} has no axis of {list(old)} to copy")
+            raise errors.AssertedError(f"a 0 in {new} has no axis of {list(old)} to copy")
         new = [old[axis] if size == 0 else size for axis, size in enumerate(new)]
     if -1 in new:
         free = new.index(-1)
         others = new[:free] + new[free + 1 :]
-        if any(type(size) is int and size < 0 for size in others):
-            raise ValueError(f"only one size may be negative, and only -1, got {list(shape)}")
         if 0 in others:  # any size would fit, so the other axes decide
             new[free] = math.prod(filter(None, old)) // math.prod(filter(None, others))
         else:
@@ -41,28 +50,43 @@ def _completed(old: Shape, shape: Shape) -> Shape:
     return tuple(new)
 
 
-def _completed_size(old: Shape, shape: Shape, axis: int) -> int:
-    return _completed(old, shape)[axis]
-
-
 @operator(varargs="shape")
 def reshape(x: Tensor, shape: ShapeLike, name: str | None = None) -> Tensor:
     """A view in another shape, or a copy if strides cannot express it.
 
     A size of -1 is worked out from the others, and a 0 copies the size of the same axis of `x`.
     """
+    if type(shape) in (list, tuple) and float in map(type, shape):
+        shape = [int(n) if type(n) is float and n.is_integer() else n for n in shape]
     asked = as_shape(shape)
     if sizes.is_known(asked):
         return views.reshape(x, _completed(x._shape, asked))
-    return views.reshape(
-        x,
-        [
-            size
-            if type(size) is int and size > 0
-            else sizes.deferred(_completed_size, x._shape, asked, axis)
-            for axis, size in enumerate(asked)
-        ],
-    )
+    found = deferred_shape(len(asked), _completed, x._shape, asked)
+    return views.reshape(x, [n if type(n) is int and n > 0 else m for n, m in zip(asked, found)])
+
+
+@operator
+def ravel(input: Tensor) -> Tensor:
+    """All elements as a vector: a view, or a copy if strides cannot express it."""
+    return views.flatten(input)
+
+
+def _unflattened(size: int, shape: Shape) -> Shape:
+    new = _completed((size,), shape) if 0 not in shape else shape
+    if not shape or any(n < 0 for n in new if type(n) is int) or sizes.differ(math.prod(new), size):
+        raise ValueError(f"cannot unflatten an axis of size {size} to {list(shape)}")
+    return new
+
+
+@operator(aliases={"sizes": "shape"})
+def unflatten(x: Tensor, axis: int, shape: ShapeLike, name: str | None = None) -> Tensor:
+    """A view in which one axis has become several, of which one may have the size -1."""
+    axis, asked = asserted_axis(x, axis), as_shape(shape)
+    if sizes.is_known(asked):
+        new = _unflattened(x._shape[axis], asked)
+    else:
+        new = deferred_shape(len(asked), _unflattened, x._shape[axis], asked)
+    return views.reshape(x, (*x._shape[:axis], *new, *x._shape[axis + 1 :]))
 
 
 @operator(aliases={"start_dim": "start_axis", "end_dim": "stop_axis"})
@@ -74,35 +98,54 @@ def flatten(x: Tensor, start_axis: int = 0, stop_axis: int = -1, name: str | Non
     return views.reshape(x, (*old[:first], math.prod(old[first : last + 1]), *old[last + 1 :]))
 
 
-@operator
-def squeeze(x: Tensor, axis: AxesLike = None, name: str | None = None) -> Tensor:
-    """A view without the axes of size 1. Axes of another size in `axis` are left."""
-    named = [as_axis(one, x.ndim) for one in (() if axis is None else as_ints(axis))]
-    kept = [
+def _squeezed(shape: Shape, axes: tuple[int, ...]) -> list[int]:
+    named = [as_axis(axis, len(shape)) for axis in axes]
+    return [
         size
-        for index, size in enumerate(x._shape)
+        for index, size in enumerate(shape)
         if not (index in named and type(size) is sizes.Dim)
         and (size != 1 or (named and index not in named))
     ]
-    return views.reshape(x, kept)
+
+
+def _unsqueezed(shape: Shape, axes: tuple[int, ...]) -> list[int]:
+    new = list(shape)
+    for axis in axes:
+        new.insert(as_axis(axis, len(new) + 1), 1)
+    return new
+
+
+@operator
+def squeeze(x: Tensor, axis: AxesLike = None, name: str | None = None) -> Tensor:
+    """A view without the axes of size 1. Axes of another size in `axis` are left."""
+    axes = () if axis is None else as_sizes(axis)
+    if sizes.is_known(axes):
+        return views.reshape(x, _squeezed(x._shape, axes))
+    return views.reshape(x, deferred_shape(x.ndim - len(axes), _squeezed, x._shape, axes))
 
 
 @operator
 def unsqueeze(x: Tensor, axis: AxesLike, name: str | None = None) -> Tensor:
     """A view with axes of size 1 inserted, one after the other."""
-    shape = list(x._shape)
-    for one in as_ints(axis):
-        shape.insert(as_axis(one, len(shape) + 1), 1)
-    return views.reshape(x, shape)
+    axes = as_sizes(axis)
+    if sizes.is_known(axes):
+        return views.reshape(x, _unsqueezed(x._shape, axes))
+    return views.reshape(x, deferred_shape(x.ndim + len(axes), _unsqueezed, x._shape, axes))
 
 
-@operator
+@operator(aliases={"dim0": "perm", "dim1": "name", "axis0": "perm", "axis1": "name"})
 def transpose(x: Tensor, perm: Sequence[int], name: str | None = None) -> Tensor:
-    """A view whose axis i is axis `perm[i]` of `x`. Two integers in place of `perm` swap axes."""
-    if isinstance(perm, int) and isinstance(name, int):
+    """A view whose axis i is axis `perm[i]` of `x`. `transpose(x, dim0, dim1)` swaps two axes."""
+    if isinstance(perm, INTEGERS) and isinstance(name, INTEGERS):
         a, b = as_axis(perm, x.ndim), as_axis(name, x.ndim)
         return views.transpose(x, [{a: b, b: a}.get(axis, axis) for axis in range(x.ndim)])
-    return views.transpose(x, sizes.normalize_axes(as_shape(perm), x.ndim))
+    return views.transpose(x, sizes.normalize_axes(as_ints(perm), x.ndim))
+
+
+@operator(varargs="dims")
+def permute(input: Tensor, dims: Sequence[int]) -> Tensor:
+    """A view whose axis i is axis `dims[i]` of `input`."""
+    return transpose(input, dims)
 
 
 @operator
@@ -130,17 +173,7 @@ def diagonal(
     x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None
 ) -> Tensor:
     """A view whose last axis runs along a diagonal of two axes of `x`."""
-    if x.ndim < 2:
-        raise errors.RangeError(f"needs at least two axes, got shape {list(x._shape)}")
-    x = views.move_axes(x, sizes.normalize_axes((axis1, axis2), x.ndim), (x.ndim - 2, x.ndim - 1))
-    row, column = max(-offset, 0), max(offset, 0)
-    length = sizes.deferred(_diagonal_length, x._shape[-2] - row, x._shape[-1] - column)
-    square = [(start, start + length, None) for start in (row, column)]
-    return views.diagonal(views.basic_index(x, (*[views.WHOLE] * (x.ndim - 2), *square)))
-
-
-def _diagonal_length(rows: int, columns: int) -> int:
-    return max(0, min(rows, columns))
+    return views.diagonal(x, as_size(offset), axis_pair(x, axis1, axis2))
 
 
 def _or_kept(size: int, old: int) -> int:
@@ -183,10 +216,6 @@ def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]
     return [size if type(size) is not sizes.Dim else -1 for size in sizes.broadcast(*shapes)]
 
 
-def _axes_key(x: Tensor, entries: dict[int, tuple[object, ...]]) -> views.Key:
-    return tuple(entries.get(axis, views.WHOLE) for axis in range(x.ndim))
-
-
 @operator
 def strided_slice(
     x: Tensor,
@@ -197,11 +226,7 @@ def strided_slice(
     name: str | None = None,
 ) -> Tensor:
     """The view `x[start:end:stride]` along each of `axes`."""
-    columns = [as_shape(values) for values in (starts, ends, strides)]
-    named = sizes.normalize_axes(as_ints(axes), x.ndim)
-    if any(len(column) != len(named) for column in columns):
-        raise ValueError(f"needs one start, end and stride for each of axes {axes}, got {columns}")
-    return views.basic_index(x, _axes_key(x, dict(zip(named, zip(*columns)))))
+    return views.basic_index(x, slices_key(x, axes, starts, ends, strides))
 
 
 @operator
@@ -213,11 +238,29 @@ def slice(input: Tensor, axes: Sequence[int], starts: ShapeLike, ends: ShapeLike
 @operator(aliases={"dims": "axis"})
 def flip(x: Tensor, axis: AxesLike, name: str | None = None) -> Tensor:
     """A copy in reverse order along the given axes."""
-    backwards = dict.fromkeys(sizes.normalize_axes(as_ints(axis), x.ndim), (None, None, -1))
-    return maps.copy(views.basic_index(x, _axes_key(x, dict(backwards))))
+    return maps.copy(_flipped(x, sizes.normalize_axes(as_ints(axis), x.ndim)))
+
+
+def _flipped(x: Tensor, axes: Sequence[int]) -> Tensor:
+    return views.basic_index(x, axes_key(x, dict.fromkeys(axes, (None, None, -1))))
+
+
+@operator(aliases={"dims": "axes"})
+def rot90(x: Tensor, k: int = 1, axes: Sequence[int] = [0, 1], name: str | None = None) -> Tensor:
+    """A copy after `k` quarter turns from `axes[0]` towards `axes[1]`; a view after none."""
+    if len(named := as_ints(axes)) != 2:
+        raise ValueError(f"needs two axes, got {list(named)}")
+    first, second = axis_pair(x, *named)
+    turns = as_ints([k])[0] % 4
+    turned = _flipped(x, [(), (second,), (first, second), (first,)][turns])
+    if turns % 2:
+        turned = views.move_axes(turned, (first, second), (second, first))
+    return maps.copy(turned) if turns else turned
 
 
 reverse = synonym("reverse", flip)
+swapaxes = synonym("swapaxes", transpose)
+swapdims = synonym("swapdims", transpose)
 cast_ = inplace(cast)
 reshape_ = inplace(reshape, view=True)
 flatten_ = inplace(flatten, view=True)
