@@ -13,8 +13,9 @@ import numpy as np
 
 from oarlock.core import dtypes
 from oarlock.core.dtypes import DType
-from oarlock.cpu import host, vector_maths
+from oarlock.cpu import host, vector_arithmetic, vector_maths, vector_special, vector_trigonometry
 from oarlock.cpu.builder import BITS, Value
+from oarlock.kernels.expr import INSTRUCTIONS
 from oarlock.primitives.random import PHILOX_KEY_STEP, PHILOX_MULTIPLIER, PHILOX_ROUNDS
 
 
@@ -131,8 +132,10 @@ _PLAIN: dict[str, Callable[..., Value]] = {
     "select": Value.select,
     "philox": _philox,
     **{
-        name: getattr(vector_maths, name)
-        for name in ("exp", "expm1", "log", "log1p", "tanh", "erf", "sin", "cos")
+        name: function
+        for module in (vector_arithmetic, vector_maths, vector_special, vector_trigonometry)
+        for name, function in vars(module).items()
+        if name in INSTRUCTIONS
     },
 }
 _BY_DTYPE: dict[str, Callable[..., Value]] = {
@@ -153,7 +156,11 @@ def apply(op: str, dtype: DType, *operands: Value) -> Value:
     """An instruction on operands of `dtype`."""
     if op in _BY_DTYPE:
         return _BY_DTYPE[op](*operands, dtype)
-    return _PLAIN[op](*operands) if op in _PLAIN else operands[0].call(op)  # sqrt, floor, ...
+    if len(operands) == 2:
+        operands = tuple(operands[0].builder.alike(*operands))
+    if op in _PLAIN:
+        return _PLAIN[op](*operands)
+    return operands[0].call(op, *operands[1:])  # sqrt, floor, copysign, ...
 
 
 def identity(combine: str, dtype: DType) -> float:
