@@ -1,5 +1,6 @@
 import numpy as np
 
+from operators.rows_binary import shape_pair
 from operators.table import Case, Row, T
 
 PAIRS = [Case(T("m", "n"), T("m", "n")), Case(T("m", 1), T("n")), Case(T(), T())]
@@ -10,7 +11,16 @@ MISFIT = [(Case(T(2), T(3)), ValueError)]
 
 def logic(name, reference=None, cases=PAIRS, kinds="buif", errors=MISFIT):
     reference = reference or getattr(np, name)
-    return Row(name, reference, cases, kinds, differentiable=False, errors=errors)
+
+    def vary(dice):
+        shape = dice.shape()
+        if cases is PAIRS:
+            return Case(*(T(*s) for s in shape_pair(dice)))
+        if name.endswith("close"):
+            return Case(T(*shape), T(*shape), dice.real(0, 1), dice.real(0, 3), dice.flag())
+        return Case(*[T(*shape)] * len(cases[0].args))
+
+    return Row(name, reference, cases, kinds, differentiable=False, errors=errors, vary=vary)
 
 
 ROWS = [

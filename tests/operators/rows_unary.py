@@ -8,16 +8,25 @@ X = T("m", "n")
 
 def unary(name, reference=None, low=-2, high=2, kinds="fc", **more):
     cases = [Case(T("m", "n", low=low, high=high)), Case(T(low=low, high=high))]
-    return Row(name, reference or getattr(np, name), cases, kinds, **more)
+    more.setdefault("errors", [(Case(1.5), TypeError)])
+
+    def vary(dice):
+        return Case(T(*dice.shape(), low=low, high=high))
+
+    return Row(name, reference or getattr(np, name), cases, kinds, vary=vary, **more)
 
 
 def same_dtype(function):
     return lambda x, *args: function(x, *args).astype(x.dtype)
 
 
+def with_holes(x):
+    return np.select([x.real > 1.5, x.real < -1.5, abs(x.real) < 0.4], [np.inf, -np.inf, np.nan], x)
+
+
 def scale(x, scale=1, bias=0, bias_after_scale=True, act=None):
     result = x * scale + bias if bias_after_scale else (x + bias) * scale
-    return np.tanh(result) if act else result
+    return {"tanh": np.tanh, "silu": lambda x: x * special.expit(x)}[act](result) if act else result
 
 
 ROWS = [
@@ -36,21 +45,58 @@ ROWS = [
     unary("sigmoid", lambda x: 1 / (1 + np.exp(-x))),
     unary("erf", special.erf, kinds="f"),
     unary("angle"),
-    unary("stanh", lambda x: 1.7159 * np.tanh(0.67 * x)),
-    Row("round", np.round, [Case(X), Case(T()), Case(X, 1), Case(T("m", high=90), -1)], "if"),
+    unary("negative", kinds="ifc", errors=[(Case(T(2, dtype="bool")), TypeError)]),
+    unary("sgn", np.sign, kinds="uifc"),
+    unary("deg2rad", lambda x: x * np.pi / 180, kinds="if"),
+    unary("rad2deg", lambda x: x * 180 / np.pi, kinds="if"),
+    unary("frac", lambda x: np.fmod(x, 1), kinds="uif"),
+    *(
+        unary(name, kinds="buif", differentiable=False)
+        for name in ["signbit", "isposinf", "isneginf"]
+    ),
+    unary("isreal", kinds="buifc", differentiable=False),
+    unary("frexp", lambda x: [part.astype(x.dtype) for part in np.frexp(x)], -9, 9, "f"),
+    Row(
+        "nan_to_num",
+        lambda x, nan=0, posinf=None, neginf=None: np.nan_to_num(x, True, nan, posinf, neginf),
+        [Case(T("m", "n", prepare=with_holes), 1, 2, -3), Case(T())],
+        "fc",
+        errors=[(Case(X, "zero"), TypeError)],
+        vary=lambda dice: Case(
+            T(*dice.shape(), prepare=with_holes), dice.real(), dice.real(), dice.real()
+        ),
+    ),
+    Row(
+        "stanh",
+        lambda x, a=0.67, b=1.7159: b * np.tanh(a * x),
+        [Case(X), Case(T(), 0.5, 2.0)],
+        "fc",
+        vary=lambda dice: Case(T(*dice.shape()), dice.real(), dice.real()),
+    ),
+    Row(
+        "round",
+        np.round,
+        [Case(X), Case(T()), Case(X, 1), Case(T("m", high=90), -1)],
+        "if",
+        vary=lambda dice: Case(T(*dice.shape(), low=-99, high=99), dice.integer(-1, 2)),
+    ),
     Row(
         "scale",
         scale,
         [Case(X, 2, 1), Case(T(), 3, 2, False)],
         "uifc",
-        errors=[(Case(X, T(2)), ValueError)],
+        errors=[(Case(X, T(2)), ValueError), (Case(X, act="none"), ValueError)],
+        vary=lambda dice: Case(T(*dice.shape()), dice.real(), dice.real(), dice.flag()),
     ),
-    Row("scale", scale, [Case(X, 0.5, -1.5, act="tanh")], "f"),
+    Row("scale", scale, [Case(X, 0.5, -1.5, act=act) for act in ("tanh", "silu")], "f"),
     Row(
         "clip",
         lambda x, min=None, max=None: np.clip(x, min, max),
         [Case(X, -1, 1), Case(X, max=0), Case(T(), 0), Case(X, T(high=0), T(low=1))],
         "if",
         errors=[(Case(X, 2, 1), ValueError)],
+        vary=lambda dice: Case(
+            T(*dice.shape()), dice.pick(None, dice.real(-2, 0)), dice.real(0, 2)
+        ),
     ),
 ]

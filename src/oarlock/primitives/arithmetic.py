@@ -24,6 +24,10 @@ def _dividing(ufunc: Callable[..., Any]) -> Callable[..., Any]:
     return kernel
 
 
+def _by_kind(for_floats: str, for_integers: str) -> Callable[[Any, Any], Any]:
+    return lambda x, y: x.call(for_floats if x.dtype.kind == "f" else for_integers, y)
+
+
 def _share(g: Tensor, loses: Tensor, ties: Tensor) -> Tensor:
     """The gradient of one side of a maximum or minimum: a tie splits it."""
     return where(loses, 0, where(ties, cast(g * 0.5, g.dtype), g))
@@ -37,14 +41,19 @@ multiply = Binary(
 divide = Binary(
     "divide", np.divide, lambda g, y: g / y, lambda g, x, y: -g * (x / y / y), scalar="div"
 )
-floor_divide = Binary("floor_divide", _dividing(np.floor_divide), kinds=_REALS, scalar="floordiv")
+floor_divide = Binary(
+    "floor_divide",
+    _dividing(np.floor_divide),
+    kinds=_REALS,
+    scalar=_by_kind("floor_quotient", "floordiv"),
+)
 remainder = Binary(
     "remainder",
     _dividing(np.remainder),
     lambda g: g,
     lambda g, x, y: -g * (x // y),
     kinds=_REALS,
-    scalar="mod",
+    scalar=_by_kind("floor_remainder", "mod"),
 )
 maximum = Binary(
     "maximum",
@@ -112,8 +121,48 @@ bitwise_and = Binary("bitwise_and", np.bitwise_and, kinds=_BITS, scalar="and")
 bitwise_or = Binary("bitwise_or", np.bitwise_or, kinds=_BITS, scalar="or")
 bitwise_xor = Binary("bitwise_xor", np.bitwise_xor, kinds=_BITS, scalar="xor")
 bitwise_not = Unary("bitwise_not", np.invert, kinds=_BITS, scalar="not")
-left_shift = Binary("left_shift", np.left_shift, kinds="ui")
-right_shift = Binary("right_shift", np.right_shift, kinds="ui")
+
+
+def _shift_in_zeros(x: np.ndarray, count: np.ndarray) -> np.ndarray:
+    unsigned = f"u{x.itemsize}"
+    return np.right_shift(x.astype(unsigned), count.astype(unsigned)).astype(x.dtype)
+
+
+# A count that is negative, or not below the width, shifts every bit out.
+left_shift = Binary("left_shift", np.left_shift, kinds="ui", scalar="shift_left")
+right_shift = Binary(
+    "right_shift",
+    np.right_shift,
+    kinds="ui",
+    scalar=lambda x, y: x.call("shift_in_zeros" if x.dtype.kind == "u" else "shift_in_signs", y),
+)
+logical_right_shift = Binary(
+    "logical_right_shift", _shift_in_zeros, kinds="ui", scalar="shift_in_zeros"
+)
+gcd = Binary(
+    "gcd", np.gcd, kinds="ui", scalar=lambda x, y: x.call("abs").call("gcd", y.call("abs"))
+)
+
+copysign: Binary = Binary(
+    "copysign",
+    np.copysign,
+    lambda g, x, y: g * sign(x) * copysign(1, y),
+    lambda g: zeros_like(g),
+    kinds="f",
+    scalar="copysign",
+)
+exponent = Unary("exponent", lambda x: np.frexp(x)[1].astype(x.dtype), kinds="f", scalar="exponent")
+_ONLY_X = (lambda g: g, lambda g: zeros_like(g))
+_nextafter = Binary("nextafter", np.nextafter, *_ONLY_X, kinds="f", scalar="nextafter")
+_next_half = Binary("next_half", np.nextafter, *_ONLY_X, kinds="f")
+_next_half.widen = False
+
+
+def nextafter(x: Tensor, y: Tensor) -> Tensor:
+    """The neighbour of `x` in the direction of `y`, in their common dtype."""
+    x, y = promote(x, y)
+    return (_next_half if x.dtype.is_half else _nextafter)(x, y)
+
 
 _where = Map(
     "where",

@@ -62,6 +62,18 @@ def _unshared(self: Tensor) -> Tensor:
     return wrap(data, self._node, type(self))
 
 
+def _positive(self: Tensor) -> Tensor:
+    if self.dtype.kind == "b":
+        raise TypeError("positive: not defined for bool tensors")
+    return self
+
+
+def _shift_method(arithmetic: Any, logical: Any, reflected: bool = False) -> Any:
+    """Paddle's `<<` and `>>` take a flag when called by name."""
+    methods = binary_method(logical, reflected), binary_method(arithmetic, reflected)
+    return lambda self, y, is_arithmetic=True: methods[bool(is_arithmetic)](self, y)
+
+
 def install() -> None:
     arithmetic = {
         "add": a.add,
@@ -74,8 +86,7 @@ def install() -> None:
         "and": a.bitwise_and,
         "or": a.bitwise_or,
         "xor": a.bitwise_xor,
-        "lshift": a.left_shift,
-        "rshift": a.right_shift,
+        "div": a.divide,
     }
     comparisons = {
         "eq": a.equal,
@@ -87,7 +98,7 @@ def install() -> None:
     }
     methods: dict[str, Any] = {
         "__neg__": lambda self: a.negative(self),
-        "__pos__": lambda self: self,
+        "__pos__": _positive,
         "__abs__": lambda self: a.absolute(self),
         "__invert__": lambda self: a.bitwise_not(self),
         "_conform": conform,
@@ -98,5 +109,9 @@ def install() -> None:
         methods[f"__{name}__"] = binary_method(function)
         if name in arithmetic:
             methods[f"__r{name}__"] = binary_method(function, reflected=True)
+    shifts = {"lshift": (a.left_shift,) * 2, "rshift": (a.right_shift, a.logical_right_shift)}
+    for name, (signed, logical) in shifts.items():
+        methods[f"__{name}__"] = _shift_method(signed, logical)
+        methods[f"__r{name}__"] = _shift_method(signed, logical, reflected=True)
     for name, method in methods.items():
         setattr(Tensor, name, method)

@@ -10,6 +10,7 @@ from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps
 from paddle._operator import export, inplace, operator, synonym
+from paddle.tensor import attribute
 
 
 class _Binary(Protocol):
@@ -22,7 +23,7 @@ def _binary(label: str, compute: Callable[[Tensor, Any], Tensor], doc: str) -> _
     def function(
         x: Tensor, y: Any, name: str | None = None, *, out: Tensor | None = None
     ) -> Tensor:
-        if not isinstance(y, Tensor) and label != "equal":
+        if not isinstance(y, (Tensor, *maps.SCALARS) if label == "equal" else Tensor):
             raise errors.ArgumentError(f"y must be a Tensor, got {type(y).__name__}")
         return compute(x, y)
 
@@ -32,7 +33,10 @@ def _binary(label: str, compute: Callable[[Tensor, Any], Tensor], doc: str) -> _
 
 
 def _on_truth(primitive: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Tensor, Any], Tensor]:
-    return lambda x, y: primitive(*(maps.cast(v, dtypes.bool_) for v in maps.promote(x, y)))
+    def compute(x: Tensor, y: Tensor) -> Tensor:
+        return primitive(*(maps.cast(v, dtypes.bool_) for v in maps.promote(x, y)))
+
+    return fused(compute)
 
 
 equal = _binary("equal", arithmetic.equal, "x == y, for each element.")
@@ -42,6 +46,10 @@ less_equal = _binary("less_equal", arithmetic.less_equal, "x <= y.")
 greater_than = _binary("greater_than", arithmetic.greater, "x > y.")
 greater_equal = _binary("greater_equal", arithmetic.greater_equal, "x >= y.")
 less = synonym("less", less_than)
+eq, ne = synonym("eq", equal), synonym("ne", not_equal)
+lt, le = synonym("lt", less_than), synonym("le", less_equal)
+gt, ge = synonym("gt", greater_than), synonym("ge", greater_equal)
+greater = synonym("greater", greater_than)
 logical_and = _binary("logical_and", _on_truth(arithmetic.bitwise_and), "Whether neither is zero.")
 logical_or = _binary("logical_or", _on_truth(arithmetic.bitwise_or), "Whether not both are zero.")
 logical_xor = _binary("logical_xor", _on_truth(arithmetic.bitwise_xor), "Whether just one is zero.")
@@ -50,7 +58,7 @@ logical_xor = _binary("logical_xor", _on_truth(arithmetic.bitwise_xor), "Whether
 @operator
 def logical_not(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """Whether each element is zero."""
-    return ~maps.cast(x, dtypes.bool_)
+    return ~x if x.dtype.kind == "b" else x == 0
 
 
 @operator
@@ -77,13 +85,18 @@ def bitwise_not(x: Tensor, out: Tensor | None = None, name: str | None = None) -
     return ~x
 
 
+@fused
+def _all_equal(x: Tensor, y: Tensor) -> Tensor:
+    return (x == y).all()
+
+
 @operator
 def equal_all(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """Whether the shapes and all elements are equal, as a boolean scalar."""
     if sizes.shapes_differ(x._shape, y._shape):
         return creation.constant(False, dtypes.bool_)
     if x._shape == y._shape:
-        return (x == y).all()
+        return _all_equal(x, y)
     alike = sizes.deferred(tuple.__eq__, x._shape, y._shape)  # known only at run time
     compared = (flat[: flat._shape[0] * alike] for flat in (x.flatten(), y.flatten()))
     return arithmetic.equal(*compared).all() & creation.constant(alike, dtypes.bool_)
@@ -136,5 +149,8 @@ logical_and_, logical_or_, logical_xor_ = map(inplace, (logical_and, logical_or,
 bitwise_and_, bitwise_or_, bitwise_xor_ = map(inplace, (bitwise_and, bitwise_or, bitwise_xor))
 logical_not_ = inplace(logical_not)
 bitwise_not_ = inplace(bitwise_not)
+bitwise_invert = synonym("bitwise_invert", bitwise_not)
+bitwise_invert_ = synonym("bitwise_invert_", bitwise_not_)
+is_tensor, is_empty = synonym("is_tensor", attribute.is_tensor), attribute.is_empty
 
 export(globals())

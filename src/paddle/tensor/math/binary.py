@@ -6,18 +6,28 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from oarlock.core import dtypes, sizes
+from oarlock.core import dtypes, errors, promotion, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, elementary, maps
-from paddle._arguments import as_tensors
+from oarlock.primitives.creation import check_shape
+from paddle._arguments import as_operand, as_shape, as_tensors
 from paddle._operator import export, inplace, operator, synonym
 
 
-def _times(y: Tensor, alpha: Any) -> Tensor:
-    if y.dtype.kind in "bui" and alpha % 1:
-        raise TypeError(f"alpha must be whole for {y.dtype.label} tensors, got {alpha}")
-    return y.scale(alpha)
+@fused
+def _with_multiple(combine: maps.Binary, x: Tensor, y: Tensor, alpha: Tensor) -> Tensor:
+    x, y = maps.promote(x, y)
+    return maps.cast(combine(maps.widened(x), maps.widened(y) * alpha), x.dtype)
+
+
+def _scaled(combine: maps.Binary, x: Tensor, y: Tensor, alpha: Any) -> Tensor:
+    dtype = dtypes.computed_in(promotion.of_tensors(x.dtype, x.ndim, y.dtype, y.ndim))
+    if not dtype.is_complex and isinstance(alpha, complex):
+        raise TypeError(f"alpha must be real for {dtype.label} tensors, got {alpha}")
+    if dtype.kind in "bui" and alpha % 1:
+        raise TypeError(f"alpha must be whole for {dtype.label} tensors, got {alpha}")
+    return _with_multiple(combine, x, y, as_operand(alpha, dtype))
 
 
 @operator
@@ -25,7 +35,7 @@ def add(
     x: Tensor, y: Tensor, name: str | None = None, *, alpha: Any = 1, out: Tensor | None = None
 ) -> Tensor:
     """x + alpha * y."""
-    return arithmetic.add(x, y if alpha == 1 else _times(y, alpha))
+    return arithmetic.add(x, y) if alpha == 1 else _scaled(arithmetic.add, x, y, alpha)
 
 
 @operator
@@ -33,7 +43,7 @@ def subtract(
     x: Tensor, y: Tensor, name: str | None = None, *, alpha: Any = 1, out: Tensor | None = None
 ) -> Tensor:
     """x - alpha * y."""
-    return arithmetic.subtract(x, y if alpha == 1 else _times(y, alpha))
+    return arithmetic.subtract(x, y) if alpha == 1 else _scaled(arithmetic.subtract, x, y, alpha)
 
 
 @operator
@@ -58,10 +68,22 @@ def divide(
         return x // y
     if rounding_mode != "trunc":
         raise ValueError(f"rounding_mode must be None, 'floor' or 'trunc', got {rounding_mode!r}")
+    return _truncated_quotient(x, y)
+
+
+@fused
+def _truncated_quotient(x: Tensor, y: Tensor) -> Tensor:
     x, y = maps.promote(x, y)
     if x.dtype.kind == "f":
-        return arithmetic.trunc(x / y)
-    return x // y + maps.cast((x % y != 0) & ((x < 0) != (y < 0)), x.dtype)
+        return maps.cast(arithmetic.trunc(maps.widened(x) / maps.widened(y)), x.dtype)
+    quotient = x // y
+    return quotient + maps.cast((quotient * y != x) & ((x < 0) != (y < 0)), x.dtype)
+
+
+@operator(aliases={"x": "input", "y": "other"})
+def true_divide(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """input / other, in floats."""
+    return arithmetic.divide(input, other)
 
 
 @operator
@@ -102,6 +124,74 @@ def minimum(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None
     return arithmetic.minimum(x, y)
 
 
+@fused
+def _prefer_number(keeps: maps.Binary, x: Tensor, y: Tensor) -> Tensor:
+    x, y = maps.promote(x, y)
+    if x.dtype.is_complex:
+        raise TypeError("complex numbers have no order")
+    return arithmetic.where(keeps(x, y) | (y != y), x, y)
+
+
+@operator
+def fmax(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The larger of each pair, which is NaN only if both are. A tie's gradient goes to `x`."""
+    return _prefer_number(arithmetic.greater_equal, x, y)
+
+
+@operator
+def fmin(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """The smaller of each pair, which is NaN only if both are. A tie's gradient goes to `x`."""
+    return _prefer_number(arithmetic.less_equal, x, y)
+
+
+@fused
+def _heaviside(x: Tensor, y: Tensor) -> Tensor:
+    x, y = maps.promote(x, y)
+    step = x if x.dtype.kind == "b" else arithmetic.relu(arithmetic.sign(x))
+    return arithmetic.where(x == 0, y, step)
+
+
+@operator
+def heaviside(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """0 where `x` is negative, 1 where it is positive, and `y` where it is zero."""
+    return _heaviside(x, y)
+
+
+@operator
+def hypot(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """sqrt(x**2 + y**2), without overflow or underflow on the way for real numbers."""
+    if x.dtype.is_complex or y.dtype.is_complex:
+        return elementary.sqrt(x * x + y * y)
+    return elementary.hypot(x, y)
+
+
+@operator
+def logaddexp(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+    """log(exp(x) + exp(y)), without overflow."""
+    return elementary.logaddexp(x, y)
+
+
+@fused
+def _lerp(x: Tensor, y: Tensor, weight: Tensor) -> Tensor:
+    x, y = map(maps.floating, maps.promote(x, y))
+    start, end = maps.widened(x), maps.widened(y)
+    weight = maps.cast(weight, start.dtype)
+    near = arithmetic.absolute(weight) < 0.5
+    origin, way = arithmetic.where(near, start, end), arithmetic.where(near, weight, weight - 1)
+    return maps.cast(origin + way * (end - start), x.dtype)
+
+
+@operator
+def lerp(x: Tensor, y: Tensor, weight: Tensor | float, name: str | None = None) -> Tensor:
+    """The point that lies `weight` of the way from `x` to `y`; exact at both ends."""
+    if not isinstance(weight, Tensor):
+        dtype = promotion.with_scalar(promotion.join(x.dtype, y.dtype), 0.5)
+        weight = as_operand(weight, dtypes.computed_in(dtype))
+    elif weight.dtype.is_complex and not (x.dtype.is_complex or y.dtype.is_complex):
+        raise TypeError(f"the weight must be real for {x.dtype.label} tensors")
+    return _lerp(x, y, weight)
+
+
 @operator
 def atan2(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """The angle of the point with height `x` and abscissa `y`. Integers give float64."""
@@ -126,6 +216,26 @@ def add_n(inputs: Tensor | Sequence[Tensor], name: str | None = None) -> Tensor:
     return _total(first, *rest) if rest else maps.copy(first)
 
 
+def broadcast_shapes(*shapes: Sequence[int]) -> list[int]:
+    """The shape that all of `shapes` broadcast to; -1 stands for an unknown size."""
+    given = [[sizes.unknown() if n == -1 else n for n in as_shape(shape)] for shape in shapes]
+    try:
+        result = sizes.broadcast(*map(check_shape, map(tuple, given))) if given else ()
+    except ValueError as error:
+        errors.label(error, "broadcast_shapes")
+        raise
+    return [-1 if type(size) is sizes.Dim else size for size in result]
+
+
+def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]:
+    """`broadcast_shapes` for two."""
+    return broadcast_shapes(x_shape, y_shape)
+
+
+synonym("broadcast_shape", broadcast_shape)
+synonym("broadcast_shapes", broadcast_shapes)
+hypot_ = inplace(hypot)
+lerp_ = inplace(lerp)
 add_ = inplace(add)
 subtract_ = inplace(subtract)
 multiply_ = inplace(multiply)
@@ -133,6 +243,9 @@ divide_ = inplace(divide)
 floor_divide_ = inplace(floor_divide)
 remainder_ = inplace(remainder)
 pow_ = inplace(pow)
+sub, sub_ = synonym("sub", subtract), synonym("sub_", subtract_)
+mul, mul_ = synonym("mul", multiply), synonym("mul_", multiply_)
+div, div_ = synonym("div", divide), synonym("div_", divide_)
 mod, mod_ = synonym("mod", remainder), synonym("mod_", remainder_)
 floor_mod, floor_mod_ = synonym("floor_mod", remainder), synonym("floor_mod_", remainder_)
 

@@ -2,32 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, cast
 
 import numpy as np
 
-from oarlock.core import dtypes
+from oarlock.core import dtypes, errors
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, elementary, maps, views, writes
 from paddle._arguments import as_operand
-from paddle._operator import export, inplace, operator
-
-
-class _Unary(Protocol):
-    def __call__(
-        self, x: Tensor, name: str | None = None, *, out: Tensor | None = None
-    ) -> Tensor: ...
-
-
-def _unary(label: str, compute: Callable[[Tensor], Tensor], doc: str) -> _Unary:
-    def function(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
-        return compute(x)
-
-    function.__name__ = function.__qualname__ = label
-    function.__doc__ = doc
-    return operator(function)
+from paddle._operator import export, inplace, operator, synonym
+from paddle.tensor.math._elementwise import unary
 
 
 def _rounding(primitive: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
@@ -52,49 +39,69 @@ def _isfinite(x: Tensor) -> Tensor:
     return (x == x) & ~_isinf(x)
 
 
+@fused
+def _frac(x: Tensor) -> Tensor:
+    if x.dtype.kind in "bc":
+        raise TypeError(f"not defined for {x.dtype.label} tensors")
+    return x - _rounding(arithmetic.trunc)(x)
+
+
+@fused
 def _angle(x: Tensor) -> Tensor:
     if x.dtype.is_complex:
         return elementary.atan2(arithmetic.imag(x), arithmetic.real(x))
     return elementary.atan2(creation.zeros_like(x), x + 0)
 
 
-exp = _unary("exp", elementary.exp, "e to the power of each element.")
-expm1 = _unary("expm1", elementary.expm1, "exp(x) - 1, accurate near zero.")
-log = _unary("log", elementary.log, "The natural logarithm.")
-log2 = _unary("log2", elementary.log2, "The logarithm to base 2.")
-log10 = _unary("log10", elementary.log10, "The logarithm to base 10.")
-log1p = _unary("log1p", elementary.log1p, "log(1 + x), accurate near zero.")
-sqrt = _unary("sqrt", elementary.sqrt, "The square root.")
-rsqrt = _unary("rsqrt", _rsqrt, "One over the square root.")
-square = _unary("square", lambda x: x * x, "x * x.")
-reciprocal = _unary("reciprocal", lambda x: 1 / x, "1 / x.")
-sigmoid = _unary("sigmoid", elementary.sigmoid, "1 / (1 + exp(-x)).")
-erf = _unary("erf", elementary.erf, "The error function.")
-sin = _unary("sin", elementary.sin, "The sine.")
-cos = _unary("cos", elementary.cos, "The cosine.")
-tan = _unary("tan", elementary.tan, "The tangent.")
-asin = _unary("asin", elementary.asin, "The inverse sine.")
-acos = _unary("acos", elementary.acos, "The inverse cosine.")
-atan = _unary("atan", elementary.atan, "The inverse tangent.")
-sinh = _unary("sinh", elementary.sinh, "The hyperbolic sine.")
-cosh = _unary("cosh", elementary.cosh, "The hyperbolic cosine.")
-tanh = _unary("tanh", elementary.tanh, "The hyperbolic tangent.")
-asinh = _unary("asinh", elementary.asinh, "The inverse hyperbolic sine.")
-acosh = _unary("acosh", elementary.acosh, "The inverse hyperbolic cosine.")
-atanh = _unary("atanh", elementary.atanh, "The inverse hyperbolic tangent.")
-abs = _unary("abs", arithmetic.absolute, "The magnitude, which is real for complex numbers too.")
-neg = _unary("neg", arithmetic.negative, "-x.")
-sign = _unary("sign", arithmetic.sign, "x / |x|, and 0 at 0.")
-floor = _unary("floor", _rounding(arithmetic.floor), "Rounded down.")
-ceil = _unary("ceil", _rounding(arithmetic.ceil), "Rounded up.")
-conj = _unary("conj", lambda x: maps.copy(maps.conj(x)), "The complex conjugate.")
-angle = _unary("angle", _angle, "The argument of a complex number, in radians.")
-isnan = _unary("isnan", lambda x: x != x, "Whether each element is NaN.")
-isinf = _unary("isinf", _isinf, "Whether each element is infinite.")
-isfinite = _unary("isfinite", _isfinite, "Whether each element is neither infinite nor NaN.")
+exp = unary("exp", elementary.exp, "e to the power of each element.")
+expm1 = unary("expm1", elementary.expm1, "exp(x) - 1, accurate near zero.")
+log = unary("log", elementary.log, "The natural logarithm.")
+log2 = unary("log2", elementary.log2, "The logarithm to base 2.")
+log10 = unary("log10", elementary.log10, "The logarithm to base 10.")
+log1p = unary("log1p", elementary.log1p, "log(1 + x), accurate near zero.")
+sqrt = unary("sqrt", elementary.sqrt, "The square root.")
+rsqrt = unary("rsqrt", _rsqrt, "One over the square root.")
+square = unary("square", lambda x: x * x, "x * x.")
+reciprocal = unary("reciprocal", lambda x: 1 / x, "1 / x.")
+sigmoid = unary("sigmoid", elementary.sigmoid, "1 / (1 + exp(-x)).")
+erf = unary("erf", elementary.erf, "The error function.")
+sin = unary("sin", elementary.sin, "The sine.")
+cos = unary("cos", elementary.cos, "The cosine.")
+tan = unary("tan", elementary.tan, "The tangent.")
+asin = unary("asin", elementary.asin, "The inverse sine.")
+acos = unary("acos", elementary.acos, "The inverse cosine.")
+atan = unary("atan", elementary.atan, "The inverse tangent.")
+sinh = unary("sinh", elementary.sinh, "The hyperbolic sine.")
+cosh = unary("cosh", elementary.cosh, "The hyperbolic cosine.")
+tanh = unary("tanh", elementary.tanh, "The hyperbolic tangent.")
+asinh = unary("asinh", elementary.asinh, "The inverse hyperbolic sine.")
+acosh = unary("acosh", elementary.acosh, "The inverse hyperbolic cosine.")
+atanh = unary("atanh", elementary.atanh, "The inverse hyperbolic tangent.")
+abs = unary("abs", arithmetic.absolute, "The magnitude, which is real for complex numbers too.")
+neg = unary("neg", arithmetic.negative, "-x.")
+sign = unary("sign", arithmetic.sign, "x / |x|, and 0 at 0.")
+floor = unary("floor", _rounding(arithmetic.floor), "Rounded down.")
+ceil = unary("ceil", _rounding(arithmetic.ceil), "Rounded up.")
+frac = unary("frac", _frac, "x - trunc(x), which has the sign of `x`.")
+negative = unary("negative", arithmetic.negative, "-x.")
+sgn = unary("sgn", arithmetic.sign, "The same as `sign`.")
+deg2rad = unary("deg2rad", lambda x: x * (math.pi / 180), "Degrees as radians.")
+rad2deg = unary("rad2deg", lambda x: x * (180 / math.pi), "Radians as degrees.")
+conj = unary("conj", lambda x: maps.copy(maps.conj(x)), "The complex conjugate.")
+angle = unary("angle", _angle, "The argument of a complex number, in radians.")
+isnan = unary("isnan", lambda x: x != x, "Whether each element is NaN.")
+isinf = unary("isinf", _isinf, "Whether each element is infinite.")
+isfinite = unary("isfinite", _isfinite, "Whether each element is neither infinite nor NaN.")
 
 
-@operator
+def positive(x: Tensor, name: str | None = None) -> Tensor:
+    """+x, which is `x` itself."""
+    if not isinstance(x, Tensor):
+        raise errors.ArgumentError(f"positive: x must be a Tensor, got {type(x).__name__}")
+    return +x
+
+
+@operator(aliases={"x": "input"})
 def trunc(input: Tensor, name: str | None = None) -> Tensor:
     """Rounded towards zero."""
     return _rounding(arithmetic.trunc)(input)
@@ -107,6 +114,11 @@ def round(
     """Rounded to `decimals` places, with halves going to the even neighbour."""
     if decimals == 0 or (decimals > 0 and x.dtype.kind in "bui"):
         return _rounding(arithmetic.rint)(x)
+    return _round(x, decimals)
+
+
+@fused
+def _round(x: Tensor, decimals: int) -> Tensor:
     wide = maps.widened(x) if x.dtype.kind in "fc" else x.cast("float64")
     if decimals < 0:
         return maps.cast(arithmetic.rint(wide / 10.0**-decimals) * 10.0**-decimals, x.dtype)
@@ -115,12 +127,17 @@ def round(
     return maps.cast(arithmetic.where(_isfinite(scaled), rounded, wide), x.dtype)
 
 
+@fused
+def _stanh(x: Tensor, scale_a: float, scale_b: float) -> Tensor:
+    return maps.cast(elementary.tanh(maps.widened(x) * scale_a) * scale_b, x.dtype)
+
+
 @operator
 def stanh(
     x: Tensor, scale_a: float = 0.67, scale_b: float = 1.7159, name: str | None = None
 ) -> Tensor:
     """scale_b * tanh(scale_a * x)."""
-    return elementary.tanh(x * scale_a) * scale_b
+    return _stanh(maps.floating(x), scale_a, scale_b)
 
 
 @fused
@@ -139,17 +156,22 @@ def scale(
     name: str | None = None,
 ) -> Tensor:
     """`x * scale + bias`, or `(x + bias) * scale`, in the dtype of `x`; then `act`."""
-    activations = {None: None, "relu": arithmetic.relu, "tanh": tanh, "sigmoid": sigmoid}
-    if act not in activations:
-        raise NotImplementedError(f"act must be one of {list(activations)}, got {act!r}")
     dtype = dtypes.computed_in(x.dtype)
     if dtype.kind in "bui":
         whole = not isinstance(scale, Tensor) and scale % 1 == bias % 1 == 0
         dtype = dtypes.int64 if whole else dtypes.float64
     factor, shift = (views.reshape(as_operand(value, dtype), ()) for value in (scale, bias))
     result = _affine(x, factor, shift, bias_after_scale)
-    activation = activations[act]
-    return activation(result) if activation else result
+    return result if act is None else _activation(act)(result)
+
+
+def _activation(name: str) -> Callable[[Tensor], Tensor]:
+    from paddle.nn.functional import activation  # which is built on this module
+
+    found = {**globals(), **vars(activation)}.get(name)
+    if not hasattr(found, "operator_renames"):
+        raise ValueError(f"act must name an activation, got {name!r}")
+    return cast(Callable[[Tensor], Tensor], found)
 
 
 @fused
@@ -208,5 +230,7 @@ trunc_ = inplace(trunc)
 round_ = inplace(round)
 scale_ = inplace(scale)
 clip_ = inplace(clip)
+frac_ = inplace(frac)
+clamp, clamp_ = synonym("clamp", clip), synonym("clamp_", clip_)
 
 export(globals())
