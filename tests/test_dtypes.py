@@ -51,7 +51,8 @@ def test_finfo(name):
     got, want = paddle.finfo(name), ml_dtypes.finfo(np.dtype(getattr(ml_dtypes, name, name)))
     for field in ("min", "max", "eps", "smallest_normal", "tiny", "bits"):
         assert getattr(got, field) == float(getattr(want, field))
-    assert (got.resolution, got.dtype) == (10.0**-want.precision, want.dtype.name)
+    assert got.dtype == want.dtype.name
+    assert got.resolution == (1 if name in FLOAT8 else 10.0**-want.precision)
     assert paddle.finfo(type=name) == got
 
 

@@ -100,4 +100,4 @@ _LAZY = {
     "check_shape": "base.data_feeder",
     "create_parameter": "nn.parameter",
 }
-_lazy.load_on_use(globals(), _LAZY)
+__getattr__ = _lazy.load_on_use(globals(), _LAZY)

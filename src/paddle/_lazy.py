@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 
-def load_on_use(namespace: dict[str, Any], sources: Mapping[str, str]) -> None:
-    """Give the module whose globals are `namespace` the names in `sources`.
+def load_on_use(namespace: dict[str, Any], sources: Mapping[str, str]) -> Callable[[str], Any]:
+    """The `__getattr__` for a module with the globals `namespace` and the lazy names `sources`.
 
     A source is a module's path below `paddle`. A name stands for that module if it is the last
     part of the path, and otherwise for the module's attribute.
@@ -22,5 +22,5 @@ def load_on_use(namespace: dict[str, Any], sources: Mapping[str, str]) -> None:
         namespace[name] = module if is_module else getattr(module, name)
         return namespace[name]
 
-    namespace["__getattr__"] = load
     namespace["__dir__"] = lambda: sorted({*namespace, *sources})
+    return load

@@ -25,7 +25,8 @@ class DType:
     is_floating_point: bool
     is_complex: bool
     is_half: bool  # a float narrower than float32, in which it computes
-    is_rare: bool  # one outside `ALL`, for which no kernel is compiled
+    is_rare: bool  # one outside `ALL`
+    numpy_only: bool  # whether no kernel is compiled for it
 
     def __new__(cls, value: int) -> DType:
         for dtype in cls.__members__.values():
@@ -62,6 +63,7 @@ def _define(label: str, kind: str, itemsize: int, value: int, rare: bool = False
     dtype.label, dtype.name, dtype.value = label, label.upper(), value
     dtype.kind, dtype.itemsize, dtype.is_rare = kind, itemsize, rare
     dtype.is_floating_point, dtype.is_complex = kind == "f", kind == "c"
+    dtype.numpy_only = rare or kind == "c"
     dtype.is_half = kind == "f" and itemsize < 4
     DType.__members__[dtype.name] = dtype
     setattr(DType, dtype.name, dtype)

@@ -14,6 +14,8 @@ It is called in the thread that did the work. The kinds are "operator", "backwar
 """
 
 listeners: list[Listener] = []
+inspectors: list[Callable[[str, Any], None]] = []
+"""Each takes the name and the result of a timed call, and may raise."""
 
 
 def report(kind: str, name: str, start: int, end: int) -> None:
@@ -26,4 +28,6 @@ def timed(kind: str, name: str, function: Callable[..., Any], /, *args: Any, **k
     start = time.perf_counter_ns()
     result = function(*args, **kwargs)
     report(kind, name, start, time.perf_counter_ns())
+    for inspect in inspectors:
+        inspect(name, result)
     return result

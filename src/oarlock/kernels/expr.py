@@ -88,7 +88,7 @@ class Expr:
         attr: Any = None,
         access: Access | None = None,
     ) -> None:
-        if dtype.is_complex and op != "load":
+        if dtype.numpy_only and op != "load":
             raise NotFusable
         self.op, self.dtype, self.args, self.attr, self.access = op, dtype, args, attr, access
         self.cost: int = sum([arg.cost for arg in args], cost_of(op)) if args else 0
@@ -106,7 +106,7 @@ class Expr:
     def cast(self, dtype: DType) -> Expr:
         if dtype is self.dtype:
             return self
-        if self.dtype.is_complex or (self.dtype is dtypes.float64 and dtype.is_half):
+        if self.dtype.numpy_only or (self.dtype is dtypes.float64 and dtype.is_half):
             raise NotFusable  # the second would round twice
         return Expr("cast", dtype, (self,))
 

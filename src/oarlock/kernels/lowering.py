@@ -53,7 +53,7 @@ class Lowering:
                 raise NotFusable
             if any(0 in shape for shape in (types[0], *(value.shape for value in operands))):
                 raise NotFusable
-            if primitive.role != "view" and any(v.expr.dtype.is_complex for v in operands):
+            if primitive.role != "view" and any(v.expr.dtype.numpy_only for v in operands):
                 raise NotFusable
             rule = getattr(self, f"_{primitive.role}")
             value = rule(primitive, node.inputs, params, types[0], dtypes.of(types[1]))
@@ -75,7 +75,7 @@ class Lowering:
             value.is_dense() and not (contiguous and value.order() != usual)
         )
         if not fits or value.buffer in self._given_out:
-            if value.expr.dtype.is_complex or 0 in value.shape or not self._fuse:
+            if value.expr.dtype.numpy_only or 0 in value.shape or not self._fuse:
                 (value,) = self._host(maps.copy, {}, (value.shape, var.dtype), [value])
             else:
                 value = self.steps.store(value, usual if contiguous else None)
@@ -128,7 +128,7 @@ class Lowering:
         try:
             return value.restrided(shape, view.layout, **params)
         except NotFusable:
-            if dtype.is_complex or not self._fuse:
+            if dtype.numpy_only or not self._fuse:
                 raise
             copy = self.steps.store(value, range(len(value.shape)))
             return copy.restrided(shape, view.layout, **params)

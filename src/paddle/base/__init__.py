@@ -29,4 +29,4 @@ from paddle.utils import require_version
 
 Tensor = DenseTensor
 
-load_on_use(globals(), {"ParamAttr": "nn.parameter", "param_attr": "base.param_attr"})
+__getattr__ = load_on_use(globals(), {"ParamAttr": "nn.parameter", "param_attr": "base.param_attr"})

@@ -102,4 +102,6 @@ def switch_startup_program(program: Program) -> Program:
     return _switch("startup", program)
 
 
-load_on_use(globals(), {"EagerParamBase": "base.param_attr", "Parameter": "nn.parameter"})
+__getattr__ = load_on_use(
+    globals(), {"EagerParamBase": "base.param_attr", "Parameter": "nn.parameter"}
+)

@@ -16,7 +16,7 @@ from paddle.framework.framework import (
     set_default_dtype,
 )
 
-load_on_use(
+__getattr__ = load_on_use(
     globals(),
     {
         "Block": "static.program",

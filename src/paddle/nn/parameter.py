@@ -11,9 +11,9 @@ from oarlock.core.state import using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, writes
 from paddle._arguments import DTypeLike, ShapeLike, as_dtype, as_shape
-from paddle.nn._names import unique_name
 from paddle.nn.initializer import Constant, Initializer, XavierUniform
 from paddle.regularizer import WeightDecayRegularizer
+from paddle.utils import unique_name
 
 _named: weakref.WeakValueDictionary[str, Parameter] = weakref.WeakValueDictionary()
 
@@ -31,7 +31,7 @@ class Parameter(Tensor):
             raise TypeError(f"Parameter: data must be a Tensor, got {type(data).__name__}")
         with using(None, grad=False):
             source = Tensor() if data is None else writes.detach(data)
-        self._adopt(source, unique_name("_eager_param_base"), requires_grad)
+        self._adopt(source, unique_name.generate("_eager_param_base"), requires_grad)
 
     def _adopt(self, source: Tensor, name: str, trainable: bool) -> None:
         self._data, self._storage, self._node, self._view = (
@@ -58,7 +58,7 @@ class Parameter(Tensor):
         twin = memo[id(self)] = object.__new__(type(self))
         with using(None, grad=False):
             twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
-        twin.name = self.name + unique_name("_deepcopy")
+        twin.name = self.name + unique_name.generate("_deepcopy")
         return twin
 
 
@@ -122,7 +122,7 @@ def make_parameter(
         initializer = Constant() if is_bias else XavierUniform()
     if attr.name and attr.name in _named:
         raise ValueError(f"create_parameter: a parameter named {attr.name!r} exists already")
-    name = attr.name or unique_name(f"{owner}.{'b' if is_bias else 'w'}")
+    name = attr.name or unique_name.generate(f"{owner}.{'b' if is_bias else 'w'}")
     parameter = object.__new__(Parameter)  # no alias, so that an update need not copy into it
     with using(None, grad=False):
         parameter._adopt(creation.full(as_shape(shape), 0, dtype), name, attr.trainable)
@@ -143,6 +143,6 @@ def create_parameter(
     default_initializer: Initializer | None = None,
 ) -> Parameter:
     """A new Parameter. Without an initializer, a bias is zero and a weight is XavierUniform."""
-    owner = name or unique_name("create_parameter")
+    owner = name or unique_name.generate("create_parameter")
     attr = name if attr is None else attr
     return make_parameter(owner, shape, dtype, attr, is_bias, default_initializer)

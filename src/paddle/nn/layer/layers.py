@@ -14,9 +14,9 @@ import numpy as np
 from oarlock.core.tensor import Tensor
 from paddle._arguments import DTypeLike, ShapeLike
 from paddle.device import as_place
-from paddle.nn._names import unique_name
 from paddle.nn.initializer import Initializer
 from paddle.nn.parameter import Parameter, make_parameter
+from paddle.utils import unique_name
 
 __all__ = ["Layer"]
 
@@ -54,7 +54,7 @@ class Layer:
 
     def __init__(self, name_scope: str | None = None, dtype: DTypeLike = "float32") -> None:
         self.training = True
-        self._full_name = unique_name(
+        self._full_name = unique_name.generate(
             name_scope or _WORD_START.sub("_", type(self).__name__).lower()
         )
         self._dtype = dtype

@@ -104,12 +104,12 @@ class Gradients(Tensor):
         grad_tensor: Tensor | None = None,
         retain_graph: bool = False,
         *,
-        dump_backward_graph_path: None = None,
+        dump_backward_graph_path: str | None = None,
     ) -> None:
         """Add the gradient of this tensor's sum, weighted by `grad_tensor`, to the leaves."""
-        if dump_backward_graph_path is not None:
-            raise NotImplementedError("backward: dump_backward_graph_path")
-        autograd.backward(self, grad_tensor, retain_graph)
+        autograd.backward(
+            self, grad_tensor, retain_graph, dump_backward_graph_path=dump_backward_graph_path
+        )
 
     def gradient(self) -> np.ndarray | None:
         return None if self.grad is None else self.grad.numpy()
