@@ -5,7 +5,7 @@ from __future__ import annotations
 from oarlock.core import sizes
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps, products
-from paddle import tensor
+from paddle import linalg, tensor
 from paddle._arguments import as_ints
 from paddle.sparse._operator import sparse_operator
 from paddle.sparse._products import times_dense
@@ -15,7 +15,7 @@ from paddle.sparse._tensor import SparseTensor
 
 def _basis(columns: Tensor) -> Tensor:
     """As many orthonormal columns, which span the given ones."""
-    return tensor.svd(columns)[0]
+    return linalg.svd(columns)[0]
 
 
 @sparse_operator
@@ -55,7 +55,7 @@ def pca_lowrank(
     basis = _basis(forward(maps.cast(tensor.randn([n, q]), x.dtype)))
     for _ in range(niter):
         basis = _basis(forward(_basis(backward(basis))))
-    v, s, turn = tensor.svd(backward(basis))
+    v, s, turn = linalg.svd(backward(basis))
     u = products.matmul(basis, products.adjoint(turn))
     if given.dtype.is_half:
         u, s, v = (maps.cast(part, given.dtype) for part in (u, s, v))

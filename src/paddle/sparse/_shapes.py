@@ -76,7 +76,7 @@ def _slice_length(size: int, start: int, end: int) -> int:
 def slice(
     x: SparseTensor, axes: ShapeLike, starts: ShapeLike, ends: ShapeLike, name: str | None = None
 ) -> SparseTensor:
-    """A copy of the part from `starts` up to `ends` along `axes`, clipped as Python's slices are."""
+    """A copy of the part from `starts` up to `ends` along `axes`, as Python slices it."""
     chosen = sizes.normalize_axes(as_ints(axes), x.ndim)
     firsts, lasts = as_shape(starts), as_shape(ends)
     if not len(chosen) == len(firsts) == len(lasts):

@@ -85,7 +85,7 @@ def sparse_coo_tensor(
 
 
 def _counted_rows(crows: Tensor) -> Shape:
-    """The rows of one matrix if `crows` never falls, or else the smallest batch that explains it."""
+    """One matrix's rows if `crows` never falls, or else the smallest batch that explains it."""
     if state.graph is not None:
         raise NotImplementedError("a graph needs the shape, since crows decides its length")
     starts = writes.array_of(crows)

@@ -51,7 +51,7 @@ def softmax(x: SparseTensor, axis: int = -1, name: str | None = None) -> SparseT
     """The softmax along `axis` of the stored elements, as if the others were minus infinity."""
     axis, x = as_axis(axis, x.ndim), x._merged()
     pattern, values = x._pattern, as_floats(x._values)
-    if axis >= pattern.rank or pattern.rank == 1:
+    if axis >= pattern.rank:
         return x._holding(functional.softmax(values, axis - pattern.rank + 1))
     others = pattern.rows([other for other in range(pattern.rank) if other != axis])
     lines, groups = coordinates.distinct(others, sort=True)

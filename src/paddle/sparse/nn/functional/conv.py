@@ -30,29 +30,12 @@ _Pairs = list[tuple[Tensor, Tensor]]
 """For each tap: entries of the input, and the entries of the result that they add to."""
 
 
-def check_groups(groups: int) -> None:
-    if groups != 1:
-        raise _GroupsError(f"a sparse convolution takes only groups=1, got {groups}")
-
-
-class _GroupsError(AssertedError, NotImplementedError):
-    """Paddle raises AssertionError."""
-
-
-def _centred(lengths: Ints, strides: Ints, dilations: Ints, padding: Any, given: Widths) -> Widths:
+def _centred(lengths: Ints, strides: Ints, dilations: Ints) -> Widths:
     """The padding that centres a window on each pixel."""
+    if set(strides) != {1}:
+        raise ValueError(f"the stored pixels stay, so stride must be 1, got {list(strides)}")
     reaches = [(length - 1) * dilation for length, dilation in zip(lengths, dilations)]
-    centring = tuple((reach - reach // 2, reach // 2) for reach in reaches)
-    fits = (
-        pair in ((0, 0), (low, low), (low, high), (high, low))
-        for pair, (low, high) in zip(given, centring)
-    )
-    if set(strides) != {1} or not (isinstance(padding, str) or all(fits)):
-        raise ValueError(
-            "a window is centred on each stored pixel, so stride must be 1 and padding 0 or "
-            f"{[low for low, _ in centring]}, got {list(strides)} and {padding!r}"
-        )
-    return centring
+    return tuple((reach - reach // 2, reach // 2) for reach in reaches)
 
 
 def _onto_stored(pattern: Pattern, met: _Pairs) -> _Pairs:
@@ -89,7 +72,8 @@ def _convolve(
     groups: int,
     data_format: str,
 ) -> SparseTensor:
-    check_groups(groups)
+    if groups != 1:
+        raise AssertedError(f"groups must be 1, got {groups}")
     x = as_image(x, rank, data_format)
     pattern, (batch, *extents, channels) = x._pattern, x._dense_shape
     lengths = weight._shape[:-2]
@@ -101,7 +85,7 @@ def _convolve(
     strides, dilations = per_axis(stride, rank, "stride"), per_axis(dilation, rank, "dilation")
     widths = as_padding(padding, True, tuple(extents), lengths, strides, dilations)
     if submanifold:
-        widths = _centred(lengths, strides, dilations, padding, widths)
+        widths = _centred(lengths, strides, dilations)
     how = lengths, strides, dilations, widths
     counts = window_counts(tuple(extents), *how)
     shape, met = (batch, *counts, weight._shape[-1]), taps(pattern, counts, *how)
@@ -167,7 +151,7 @@ def _submanifold(label: str, rank: int) -> Any:
     ) -> SparseTensor:
         """A convolution with a window centred on each stored pixel, so the places stay the same.
 
-        `key` is a tuning hint.
+        Zeros lie all around, whatever `padding` says. `key` is a tuning hint.
         """
         return _convolve(
             rank, True, x, weight, bias, stride, padding, dilation, groups, data_format

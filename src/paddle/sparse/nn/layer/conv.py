@@ -13,7 +13,6 @@ from paddle.nn.layer.conv import _Convolution
 from paddle.sparse._tensor import SparseTensor
 from paddle.sparse.nn import functional
 from paddle.sparse.nn.functional._windows import FORMATS
-from paddle.sparse.nn.functional.conv import check_groups
 
 __all__ = ["Conv2D", "Conv3D", "SubmConv2D", "SubmConv3D"]
 
@@ -24,8 +23,8 @@ class _Sparse(_Convolution):
     def _prepare(
         self, padding_mode: str, weight_attr: Any, bias_attr: Any, backend: str | None = None
     ) -> None:
-        check_groups(self._groups)
         for label, value, allowed in [
+            ("groups", self._groups, [1]),
             ("padding_mode", padding_mode, ["zeros"]),
             ("data_format", self._data_format, [FORMATS[self._rank]]),
             ("backend", backend, [None, "igemm"]),
