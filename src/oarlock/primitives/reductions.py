@@ -102,7 +102,7 @@ class _SumTo(Reduction):
 
     def _type(self, x: Any, shape: Shape) -> tuple[Shape, np.dtype]:
         if sizes.shapes_differ(sizes.broadcast(x.shape, shape), x.shape):
-            raise ValueError(f"a gradient of shape {list(x.shape)} does not fit {list(shape)}")
+            raise ValueError(f"cannot sum shape {list(x.shape)} to {list(shape)}")
         return shape, x.dtype
 
     def axes_of(self, shape: Shape, params: dict[str, Any]) -> Axes:
@@ -111,6 +111,11 @@ class _SumTo(Reduction):
 
 
 _sum_to = _SumTo()
+
+
+def sum_to(x: Tensor, shape: Shape) -> Tensor:
+    """The sum over the axes along which `shape` broadcasts to that of `x`."""
+    return _sum_to.dispatch((x,), {"shape": shape})
 
 
 def conform(g: Tensor, shape: Shape, dtype: np.dtype) -> Tensor:
