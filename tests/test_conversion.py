@@ -59,3 +59,83 @@ def test_other_constructors_and_facts():
     assert x.is_integer() and not x.is_floating_point() and not x.is_complex()
     assert paddle.empty(2, 3).shape == paddle.empty_like(paddle.ones([2, 3])).shape == [2, 3]
     assert (paddle.assign(1.5).shape, paddle.assign(1.5).dtype) == ([1], paddle.float64)
+
+
+@pytest.mark.parametrize("convert", [paddle.as_tensor, paddle.asarray, paddle.from_numpy])
+def test_other_conversions_copy(convert):
+    array = np.ones(2)
+    x = convert(array)
+    array[0] = 5
+    assert (x.tolist(), x.dtype, x.stop_gradient) == ([1, 1], paddle.float64, True)
+
+
+def test_arguments_of_other_conversions():
+    for x in (
+        paddle.as_tensor([1], "float16", "cpu", True),
+        paddle.asarray([1], dtype="float16", copy=True, requires_grad=True),
+    ):
+        assert (x.tolist(), x.dtype, x.stop_gradient) == ([1], paddle.float16, False)
+    with pytest.raises(TypeError, match=r"^from_numpy: "):
+        paddle.from_numpy([1])
+
+
+@pytest.mark.parametrize("make", [np.zeros, paddle.zeros])
+def test_asarray_without_a_copy_shares_memory(make):
+    source = make([2])
+    x = paddle.asarray(source, copy=False)
+    source[0] = 3
+    x.add_(paddle.ones_like(x))
+    assert x.tolist() == source.tolist() == [4, 1]
+    for data, dtype in [(source, "int32"), ([1], None), (np.zeros(4)[::2], None)]:
+        with pytest.raises(ValueError, match=r"^asarray: copy=False"):
+            paddle.asarray(data, dtype=dtype, copy=False)
+
+
+@pytest.mark.parametrize(
+    ("make", "dtype"),
+    [
+        (paddle.BoolTensor, paddle.bool),
+        (paddle.ByteTensor, paddle.uint8),
+        (paddle.CharTensor, paddle.int8),
+        (paddle.ShortTensor, paddle.int16),
+        (paddle.IntTensor, paddle.int32),
+        (paddle.LongTensor, paddle.int64),
+        (paddle.HalfTensor, paddle.float16),
+        (paddle.BFloat16Tensor, paddle.bfloat16),
+        (paddle.FloatTensor, paddle.float32),
+        (paddle.DoubleTensor, paddle.float64),
+    ],
+)
+def test_typed_constructors(make, dtype):
+    made = [make(), make(1, 2), make([1, 0]), make(np.ones(1), device="cpu")]
+    assert [x.tolist() for x in made] == [[], [[0, 0]], [1, 0], [1]]
+    assert {(type(x), x.dtype) for x in made} == {(paddle.Tensor, dtype)}
+    with pytest.raises(ValueError, match=f"^{make.__name__}: "):
+        make(1.5)
+
+
+def test_create_tensor_takes_what_is_assigned():
+    x = paddle.tensor.create_tensor("float32", "target", persistable=True)
+    paddle.assign(paddle.ones([2]), x)
+    assert (x.tolist(), x.name, x.persistable) == ([1, 1], "target", True)
+    assert paddle.Tensor.create_tensor("int8").dtype == paddle.int8
+    assert x.is_tensor() and not paddle.is_tensor(obj=[1])
+    assert x.new_empty(2, 3, dtype="int8").numpy().shape == (2, 3)
+
+
+def test_mmap_storage(tmp_path):
+    file = tmp_path / "numbers"
+    np.arange(8, dtype="float32").tofile(file)
+    storage = paddle.MmapStorage(str(file), 24)
+    assert storage.get_slice().numpy().tobytes() == file.read_bytes()[:24]
+    assert storage.get_slice(paddle.float32, 4, 7).tolist() == [1, 2, 3]
+    assert storage.get_slice("float32", 0, 99, 2).tolist() == [0, 2, 4]
+    assert storage.get_slice("float32", 24, 24).tolist() == []
+    storage.get_slice().fill_(9)
+    assert np.fromfile(file, "float32").tolist() == list(range(8))
+    for bounds in [(-8, -1), (25, 30), (4, 2), (0, 4, 0)]:
+        with pytest.raises(ValueError, match=r"^get_slice: "):
+            storage.get_slice("uint8", *bounds)
+    for arguments in [(file, 33), (tmp_path / "absent", 1)]:
+        with pytest.raises(RuntimeError, match=r"^MmapStorage: "):
+            paddle.MmapStorage(*arguments)

@@ -49,7 +49,67 @@ def window(size, **options):
     return T(size, low=1, high=2, **options)
 
 
+def frame(x, length, hop, axis=-1):
+    starts = range(0, x.shape[axis] - length + 1, hop)
+    return np.stack([x.take(range(start, start + length), axis) for start in starts], axis)
+
+
+def overlap_add(x, hop, axis=-1):
+    if axis == 0:
+        return overlap_add(x.T, hop).T
+    length, count = x.shape[-2:]
+    signal = np.zeros((*x.shape[:-2], (count - 1) * hop + length), x.dtype)
+    for index in range(count):
+        signal[..., index * hop : index * hop + length] += x[..., index]
+    return signal
+
+
+def framing(d):
+    """n_fft, hop_length, win_length and window."""
+    size = d.integer(2, 6) * 2
+    width = d.integer(size // 2 + 1, size)
+    return size, d.integer(1, width // 2), width, d.pick(None, window(width))
+
+
+def vary_stft(d):
+    options = {"center": d.flag(), "pad_mode": d.pick("reflect", "constant")}
+    options |= {"normalized": d.flag(), **d.pick({}, {"onesided": False})}
+    return Case(T(*d.shape(0, 1), d.integer(13, 30)), *framing(d), **options)
+
+
+def vary_istft(d):
+    size, *rest = framing(d)
+    options = d.pick({}, {"onesided": False}, {"onesided": False, "return_complex": True})
+    x = T(*d.shape(0, 1), size if options else size // 2 + 1, d.integer(3, 6))
+    return Case(x, size, *rest[:2], normalized=d.flag(), **options, **d.pick({}, {"length": 2}))
+
+
+def vary_frame(d):
+    shape, axis = d.shape(1, 3, (3, 9)), d.pick(0, -1)
+    return Case(T(*shape), d.integer(1, shape[axis]), d.integer(1, 4), axis)
+
+
+def vary_overlap_add(d):
+    shape, axis = d.shape(2), d.pick(0, -1)
+    return Case(T(*shape), d.integer(1, shape[1 if axis == 0 else -2]), axis)
+
+
 ROWS = [
+    Row(
+        "signal.frame",
+        frame,
+        [Case(T("m", 9), 4, 2), Case(T(8, "m"), 2, 3, 0), Case(T(5), 5, 1, 0)],
+        errors=[(Case(T(8), *bad), ValueError) for bad in [(9, 1), (0, 1), (2, 0), (2, 1, 1)]],
+        vary=vary_frame,
+    ),
+    Row(
+        "signal.overlap_add",
+        overlap_add,
+        [Case(T("m", 5, "n"), 2), Case(T("m", 3, "k"), 3, 0), Case(T(4, "m"), 1)],
+        kinds="uifc",
+        errors=[(Case(T(8), 1), ValueError), (Case(T(2, 4), 3), ValueError)],
+        vary=vary_overlap_add,
+    ),
     Row(
         "signal.stft",
         stft,
@@ -59,6 +119,7 @@ ROWS = [
             Case(T("m", 16), 6, 5, 3, center=False, onesided=False),
         ],
         kinds="ifc",
+        vary=vary_stft,
         errors=[
             (Case(T(6), 8), AssertionError),
             (Case(T(16), 8, 0), AssertionError),
@@ -75,6 +136,7 @@ ROWS = [
         [Case(T("m"))],
         kinds="f",
         call=lambda x: paddle.concat([x] * 4).stft(4),
+        vary=lambda d: Case(T(d.integer(1, 9))),
         empty=False,
     ),
     Row(
@@ -87,6 +149,7 @@ ROWS = [
             Case(T("k", 6, "n"), 6, 2, 6, window(6), onesided=False, return_complex=True),
         ],
         kinds="c",
+        vary=vary_istft,
         empty=False,
         errors=[
             (Case(T(6, 9), 8), AssertionError),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,16 @@ def fill_constant(
     return _filled(shape, value, as_dtype(dtype))
 
 
+def _overflows(value: Any, dtype: DType) -> bool:
+    """Whether it is a finite real number beyond the range of `dtype`."""
+    if not (isinstance(value, (int, float, np.integer, np.floating)) and abs(value) < math.inf):
+        return False
+    if dtype.kind in "fc":
+        return not np.isfinite(creation.scalar_array(value, dtype))
+    limits = np.iinfo(dtype.numpy) if dtype.kind in "iu" else None
+    return not (limits.min <= int(value) <= limits.max if limits else 0 <= value <= 1)
+
+
 @operator(method=False)
 def full_like(
     x: Tensor,
@@ -84,8 +95,11 @@ def full_like(
     requires_grad: bool = False,
     pin_memory: bool = False,
 ) -> Tensor:
-    """A tensor of one value, with the shape of `x` and by default its dtype."""
-    return _filled(x._shape, fill_value, as_dtype(dtype, x.dtype))
+    """A tensor of one value, with the shape of `x` and by default its dtype, which must hold it."""
+    wanted = as_dtype(dtype, x.dtype)
+    if _overflows(fill_value, wanted):
+        raise ValueError(f"{fill_value} is beyond the range of {wanted.label}")
+    return _filled(x._shape, fill_value, wanted)
 
 
 @operator

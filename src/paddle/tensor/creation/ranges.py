@@ -38,12 +38,12 @@ def _length(start: Any, end: Any, step: Any, closed: bool, single: bool) -> int:
     if all(number == int(number) for number in numbers):
         start, end, step = map(int, numbers)
         return (end - start) // step + 1 if closed else max(0, -((start - end) // step))
-    steps = (end - start) / step
+    steps = (end - start) / step + closed
     if single and abs(steps) < 2**20:  # beyond that, single precision would miscount
         first, last, stride = (creation.scalar_array(n, dtypes.float32) for n in numbers)
-        rounded = float(quiet().run(lambda: (last - first) / stride))
+        rounded = float(quiet().run(lambda: (last - first) / stride + closed))
         steps = rounded if abs(rounded - steps) < 0.5 else steps
-    return math.floor(steps) + 1 if closed else max(0, math.ceil(steps))
+    return math.floor(steps) if closed else max(0, math.ceil(steps))
 
 
 _counted = Primitive(
