@@ -29,7 +29,9 @@ def test_tensors_as_bounds_sizes_and_values_of_a_program():
             paddle.fft.rfftfreq(n + 1, x),
             paddle.fft.fft(x, n).real(),
         ]
-        results = paddle.static.Executor().run(main, {"x": np.float32([0.5]), "n": np.int32(2)}, made)
+        results = paddle.static.Executor().run(
+            main, {"x": np.float32([0.5]), "n": np.int32(2)}, made
+        )
     assert [result.tolist() for result in results] == [
         [0.5, 1, 1.5],
         [0, 1, 2],

@@ -37,7 +37,10 @@ DISCRETE = {
     "geometric_": (lambda x: paddle.geometric_(x, 0.3), stats.geom(0.3)),
     "small poisson": (lambda x: paddle.poisson(x * 0.5), stats.poisson(0.5)),
     "large poisson": (lambda x: paddle.poisson(x * 400), stats.poisson(400)),
-    "binomial": (lambda x: paddle.binomial(paddle.full([], 9, "int32"), x / 4), stats.binom(9, 0.25)),
+    "binomial": (
+        lambda x: paddle.binomial(paddle.full([], 9, "int32"), x / 4),
+        stats.binom(9, 0.25),
+    ),
     "large binomial": (lambda x: paddle.binomial(x * 500, x * 0.75), stats.binom(500, 0.75)),
 }
 
@@ -98,9 +101,9 @@ def test_gamma_moves_with_its_quantile(compiled):
         sample = paddle.standard_gamma(a)
         (slope,) = paddle.grad(sample, a, create_graph=True)
         (curvature,) = paddle.grad(slope, a)
-    quantile, step = special.gammainc(shape, sample.numpy()), 1e-3 * shape
+    quantile, step = special.gammainc(shape, sample.numpy()), 2e-4 * shape
     ahead, behind = (special.gammaincinv(shape + move, quantile) for move in (step, -step))
-    np.testing.assert_allclose(slope.numpy(), (ahead - behind) / (2 * step), 2e-5)
+    np.testing.assert_allclose(slope.numpy(), (ahead - behind) / (2 * step), 2e-6)
     bend = (ahead - 2 * sample.numpy() + behind) / step**2
     np.testing.assert_allclose(curvature.numpy(), bend, 1e-3, 1e-5)
 

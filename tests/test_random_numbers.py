@@ -58,9 +58,7 @@ def test_a_pickled_state_repeats_the_numbers_in_both_modes(compiled):
 
 
 def test_a_state_saved_by_the_first_release_opens():
-    saved = (
-        b"cpaddle.tensor.random_state\nGeneratorState\n)\x81(dV_seed\nI7\nsV_drawn\nI2\nsb."
-    )
+    saved = b"cpaddle.tensor.random_state\nGeneratorState\n)\x81(dV_seed\nI7\nsV_drawn\nI2\nsb."
     paddle.seed(7)
     third = paddle.rand([3]).tolist()[2:]
     paddle.set_rng_state([pickle.loads(saved)], "cpu")

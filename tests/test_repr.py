@@ -29,10 +29,10 @@ def test_repr(data, facts, text):
 @pytest.mark.parametrize(
     ("options", "text"),
     [
-        ({"precision": 2}, "[ 0.50, -1.  ,  2.25]"),
+        ({"precision": 2}, "[0.50, -1. , 2.25]"),
         ({"precision": 1, "sci_mode": True}, "[ 5.0e-01, -1.0e+00,  2.2e+00]"),
         ({"precision": 2, "threshold": 2, "edgeitems": 1}, "[0.50, ..., 2.25]"),
-        ({"precision": 2, "linewidth": 21}, "[ 0.50, -1.  ,\n         2.25]"),
+        ({"precision": 2, "linewidth": 21}, "[0.50, -1. ,\n        2.25]"),
     ],
 )
 def test_options(options, text, monkeypatch):

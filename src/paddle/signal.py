@@ -170,6 +170,12 @@ def _check_framing(x: Tensor, least: int, hop_length: int, axis: int) -> int:
     return hop
 
 
+def _fitting(length: int, size: int) -> int:
+    if not 0 < length <= size:
+        raise ValueError(f"frame_length must lie between 1 and the {size} samples, got {length}")
+    return length
+
+
 @fused
 def _framed(x: Tensor, length: int, hop: int, first: bool) -> Tensor:
     if first:
@@ -184,7 +190,8 @@ def frame(
 ) -> Tensor:
     """Frames, `hop_length` apart: [..., length, count], or with axis 0 [count, length, ...]."""
     hop = _check_framing(x, 1, hop_length, axis)
-    return _framed(x, *as_ints([frame_length]), hop, axis == 0)
+    length = sizes.deferred(_fitting, *as_ints([frame_length]), x._shape[axis])
+    return _framed(x, length, hop, axis == 0)
 
 
 def _overlapped_length(count: int, length: int, hop: int) -> int:

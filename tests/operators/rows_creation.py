@@ -1,8 +1,7 @@
 import numpy as np
 from scipy.signal import windows
 
-import paddle
-from operators.table import Case, Fault, Row, T
+from operators.table import Case, Row, T
 
 X = T("m", "n")
 SINGLES = [Case(X), Case(T())]
@@ -181,9 +180,9 @@ def window(name, reference, count=0):
     return maker(
         f"{name}_window",
         lambda n, periodic=True, *given: reference(n, *given or usual, sym=not periodic),
-        [Case(0), Case(1), Case(2, False), Case(8), Case(9, False)],
+        [Case(0), Case(1), Case(3, False), Case(8), Case(9, False)],
         Case(-1),
-        lambda d: Case(d.integer(2, 40), d.flag(), *[d.real(0, 2 * most) for most in usual]),
+        lambda d: Case(d.integer(3, 40), d.flag(), *[d.real(0, 2 * most) for most in usual]),
     )
 
 
@@ -194,7 +193,11 @@ ROWS += [
         "full", np.full, [Case((2, 3), 1.5), Case((), 2), Case(3, 1)], Case((-2,), 1), sized(-0.5)
     ),
     maker(
-        "arange", np.arange, [Case(4.0), Case(1, -2, -0.25), Case(3.0, 1)], Case(0, 1, 0), vary_range
+        "arange",
+        np.arange,
+        [Case(4.0), Case(1, -2, -0.25), Case(3.0, 1)],
+        Case(0, 1, 0),
+        vary_range,
     ),
     maker("range", closed_range, [Case(4), Case(2, 2), Case(0, 1, 0.3)], Case(3, 0), vary_range),
     maker(

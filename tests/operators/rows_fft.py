@@ -1,6 +1,6 @@
 import numpy as np
 
-from operators.table import Case, Fault, Row, T
+from operators.table import Case, Row, T
 
 NORMS = "backward", "ortho", "forward"
 
@@ -13,6 +13,8 @@ def along(name, x, s, axes, norm):
     steps = [(plain, n, axis) for n, axis in zip(s or [None] * len(axes), axes)]
     steps[-1] = (name, *steps[-1][1:])
     for kind, n, axis in steps if name in ("irfft", "hfft") else reversed(steps):
+        if n and not x.shape[axis]:  # which NumPy pads with unset memory
+            x = np.insert(x, 0, 0, axis)
         x = getattr(np.fft, kind)(x, n, axis, norm)
     return x
 
@@ -74,7 +76,11 @@ def vary_shift(d):
 
 
 ROWS = [
-    *(row for name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft") for row in transforms(name)),
+    *(
+        row
+        for name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft")
+        for row in transforms(name)
+    ),
     *(
         Row(
             f"fft.{name}",

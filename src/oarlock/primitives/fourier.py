@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, memory, system
+from oarlock.core import dtypes, memory, sizes, system
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
 from oarlock.core.state import settings
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import views, windows
-from oarlock.primitives.creation import full
 from oarlock.primitives.indexing import positions
 from oarlock.primitives.maps import cast
 
@@ -103,10 +102,20 @@ irfft: Primitive = Primitive("irfft", _irfft_kernel, _irfft_type, grads=[_irfft_
 """From such bins to real numbers, of which there are `length` along the last of the axes."""
 
 
+def _frames_shape(old: Shape, length: Any, hop: int) -> Shape:
+    return (*old[:-1], sizes.deferred(max, (old[-1] - length) // hop + 1, 0), length)
+
+
+def _frames_kernel(x: np.ndarray, length: int, hop: int) -> np.ndarray:
+    if 0 in (shape := _frames_shape(x.shape, length, hop)):
+        return np.empty(shape, x.dtype)
+    return memory.copy(windows.window_view(x, (length,), (hop,), (1,)))
+
+
 frames: Primitive = views.Restride(
     "frames",
-    lambda x, length, hop: memory.copy(windows.window_view(x, (length,), (hop,), (1,))),
-    lambda old, length, hop: windows.windows_shape(old, (length,), (hop,), (1,)),
+    _frames_kernel,
+    _frames_shape,
     lambda old, steps, length, hop: windows.windows_layout(old, steps, (length,), (hop,), (1,)),
     lambda g, like, hop: overlap_add(g, total=like[-1], hop=hop),
 )
@@ -130,16 +139,10 @@ overlap_add: Primitive = Primitive(
     "overlap_add",
     _overlap_add_kernel,
     lambda x, total, hop: ((*x.shape[:-2], total), x.dtype),
-    grads=[lambda g, like, hop: _frames_like(g, like, hop)],
+    grads=[lambda g, like, hop: views.reshape(frames(g, length=like[-1], hop=hop), like)],
     widen=True,
 )
 """The adjoint of `frames`, for a signal of `total` samples."""
-
-
-def _frames_like(signal: Tensor, shape: Shape, hop: int) -> Tensor:
-    if 0 in shape:
-        return full(shape, 0, signal.dtype)
-    return views.reshape(frames(signal, length=shape[-1], hop=hop), shape)
 
 
 def _envelope_kernel(x: np.ndarray) -> np.ndarray:
