@@ -1,6 +1,6 @@
 import numpy as np
 
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 
 def binary(name, reference, kinds, low=-2, extra=(), choices=(), **more):
@@ -72,7 +72,20 @@ ROWS = [
     ),
     binary("floor_divide", np.floor_divide, "uif", differentiable=False, extra=[Case(X, 2)]),
     binary("remainder", np.remainder, "uif", extra=[Case(X, 3)]),
-    binary("pow", np.power, "ifc", low=0.5, extra=[Case(X, power) for power in (0, 1, 2, 3, 4)]),
+    binary(
+        "pow",
+        np.power,
+        "ifc",
+        low=0.5,
+        extra=[Case(X, power) for power in (0, 1, 2, 3, 4)],
+        faults=[
+            Fault(
+                "Its gradients for two complex tensors disagree with finite differences.",
+                lambda x, y: np.iscomplexobj(y),
+                "gradients",
+            )
+        ],
+    ),
     binary("maximum", np.maximum, "buif"),
     binary("minimum", np.minimum, "buif"),
     Row(

@@ -33,6 +33,6 @@ ROWS = [
     logic("logical_not", cases=SINGLES, errors=[]),
     logic("bitwise_not", cases=SINGLES, kinds="bui", errors=[(Case(T(2)), TypeError)]),
     logic("equal_all", np.array_equal, [*ALIKE, Case(T("m"), T("m", 1))], errors=[]),
-    logic("isclose", cases=[*ALIKE, Case(T("m", "n"), T("m", "n"), 0.25, 1)], kinds="ifc"),
-    logic("allclose", cases=[*ALIKE, Case(T("m"), T("m"), 0, 9)], kinds="ifc"),
+    logic("isclose", cases=[*ALIKE, Case(T("m", "n"), T("m", "n"), 0.25, 1.0)], kinds="ifc"),
+    logic("allclose", cases=[*ALIKE, Case(T("m"), T("m"), 0.0, 9.0)], kinds="ifc"),
 ]

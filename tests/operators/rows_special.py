@@ -3,7 +3,7 @@ from scipy import special
 
 from operators.rows_binary import shape_pair
 from operators.rows_unary import unary
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 POSITIVE, SHARE = T("m", "n", low=0.5, high=5), T("m", "n", low=0.05, high=0.95)
 NEGATIVE = T("m", "n", low=-2.8, high=-2.2)
@@ -21,6 +21,9 @@ def incomplete_gamma(name):
         "f",
         errors=[(Case(T(2, high=-1), T(2, low=1)), ValueError), (Case(T(2), T(3)), ValueError)],
         vary=lambda dice: Case(*(T(*s, low=0.1, high=9) for s in shape_pair(dice))),
+        faults=[
+            Fault("It does not broadcast, but reads past the end.", lambda x, y: x.shape != y.shape)
+        ],
     )
 
 

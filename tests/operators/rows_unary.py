@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import special
 
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 X = T("m", "n")
 
@@ -38,7 +38,12 @@ ROWS = [
         for name in ["floor", "ceil", "trunc"]
     ),
     *(unary(name, kinds="buifc", differentiable=False) for name in ["isnan", "isinf", "isfinite"]),
-    *(unary(name, kinds="uifc") for name in ["abs", "square", "sign", "conj"]),
+    *(unary(name, kinds="uifc") for name in ["abs", "square", "conj"]),
+    unary(
+        "sign",
+        kinds="uifc",
+        faults=[Fault("It gives 0, though z / |z| turns with z.", np.iscomplexobj, "gradients")],
+    ),
     unary("neg", np.negative, kinds="ifc"),
     unary("acosh", low=1.2, high=3),
     unary("rsqrt", lambda x: x**-0.5, low=0.2),
@@ -65,6 +70,7 @@ ROWS = [
         vary=lambda dice: Case(
             T(*dice.shape(), prepare=with_holes), dice.real(), dice.real(), dice.real()
         ),
+        faults=[Fault("It asserts that the dtype is real.", lambda x, *_: np.iscomplexobj(x))],
     ),
     Row(
         "stanh",
@@ -79,6 +85,12 @@ ROWS = [
         [Case(X), Case(T()), Case(X, 1), Case(T("m", high=90), -1)],
         "if",
         vary=lambda dice: Case(T(*dice.shape(), low=-99, high=99), dice.integer(-1, 2)),
+        faults=[
+            Fault(
+                "It leaves 76 as it is when asked for tens.",
+                lambda x, decimals=0: x.dtype.kind == "i" and decimals < 0,
+            )
+        ],
     ),
     Row(
         "scale",
@@ -87,6 +99,12 @@ ROWS = [
         "uifc",
         errors=[(Case(X, T(2)), ValueError), (Case(X, act="none"), ValueError)],
         vary=lambda dice: Case(T(*dice.shape()), dice.real(), dice.real(), dice.flag()),
+        faults=[
+            Fault(
+                "For integers it truncates the scale and the bias first.",
+                lambda x, scale, bias, *_: x.dtype.kind == "i" and (scale % 1 or bias % 1),
+            )
+        ],
     ),
     Row("scale", scale, [Case(X, 0.5, -1.5, act=act) for act in ("tanh", "silu")], "f"),
     Row(

@@ -27,8 +27,11 @@ def import_array(array: np.ndarray) -> np.ndarray:
 
 
 def export_array(array: np.ndarray) -> np.ndarray:
-    """The reverse of `import_array`."""
-    return array.view(np.uint16) if dtypes.of(array.dtype) is dtypes.bfloat16 else array
+    """The reverse of `import_array`. As in Paddle, float8 leaves as its bits in int8."""
+    dtype = dtypes.of(array.dtype)
+    if dtype.is_rare and dtype.kind == "f":
+        return array.view(np.int8)
+    return array.view(np.uint16) if dtype is dtypes.bfloat16 else array
 
 
 def binary_method(function: Callable[[Any, Any], Tensor], reflected: bool = False) -> Any:

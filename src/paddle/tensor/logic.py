@@ -140,17 +140,31 @@ def allclose(
     return isclose(x, y, rtol, atol, equal_nan).all()
 
 
+def _bitwise_twin(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """The in-place twin, whose `name` stands where the operator has `out`."""
+
+    def of_one(x: Tensor, name: str | None = None) -> Tensor:
+        return function(x)
+
+    def of_two(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
+        return function(x, y)
+
+    plain: Callable[..., Tensor] = of_one if function is bitwise_not else of_two
+    plain.__name__ = function.__name__
+    return inplace(operator(method=False)(plain))
+
+
 equal_, not_equal_, less_than_, less_equal_ = map(
     inplace, (equal, not_equal, less_than, less_equal)
 )
 greater_than_, greater_equal_ = map(inplace, (greater_than, greater_equal))
 less_ = synonym("less_", less_than_)
 logical_and_, logical_or_, logical_xor_ = map(inplace, (logical_and, logical_or, logical_xor))
-bitwise_and_, bitwise_or_, bitwise_xor_ = map(inplace, (bitwise_and, bitwise_or, bitwise_xor))
+bitwise_and_, bitwise_or_, bitwise_xor_ = map(_bitwise_twin, (bitwise_and, bitwise_or, bitwise_xor))
 logical_not_ = inplace(logical_not)
-bitwise_not_ = inplace(bitwise_not)
+bitwise_not_ = _bitwise_twin(bitwise_not)
 bitwise_invert = synonym("bitwise_invert", bitwise_not)
 bitwise_invert_ = synonym("bitwise_invert_", bitwise_not_)
-is_tensor, is_empty = synonym("is_tensor", attribute.is_tensor), attribute.is_empty
+is_tensor, is_empty = attribute.is_tensor, attribute.is_empty
 
 export(globals())

@@ -23,10 +23,8 @@ def _with_multiple(combine: maps.Binary, x: Tensor, y: Tensor, alpha: Tensor) ->
 
 def _scaled(combine: maps.Binary, x: Tensor, y: Tensor, alpha: Any) -> Tensor:
     dtype = dtypes.computed_in(promotion.of_tensors(x.dtype, x.ndim, y.dtype, y.ndim))
-    if not dtype.is_complex and isinstance(alpha, complex):
-        raise TypeError(f"alpha must be real for {dtype.label} tensors, got {alpha}")
-    if dtype.kind in "bui" and alpha % 1:
-        raise TypeError(f"alpha must be whole for {dtype.label} tensors, got {alpha}")
+    if isinstance(alpha, (complex, Tensor)) or (dtype.kind in "bui" and alpha % 1):
+        return combine(x, y * alpha)  # which may change the dtype, or mix two that do not go
     return _with_multiple(combine, x, y, as_operand(alpha, dtype))
 
 
