@@ -15,7 +15,8 @@ from paddle.sparse._operator import sparse_operator
 from paddle.sparse._pattern import add_up, row_of, stacked, true_positions
 from paddle.sparse._tensor import SparseTensor
 from paddle.sparse.creation import in_order, with_rank
-from paddle.tensor.manipulation.shapes import _completed, _completed_size
+from paddle.tensor.manipulation._axes import deferred_shape
+from paddle.tensor.manipulation.shapes import _completed
 
 
 @sparse_operator
@@ -39,8 +40,8 @@ def transpose(x: SparseTensor, perm: Sequence[int], name: str | None = None) -> 
 def _resolved(old: Shape, asked: Shape) -> Shape:
     """The shape that `reshape` is asked for, without its 0 and -1."""
     if sizes.is_known(asked):
-        return creation.check_shape(_completed(old, asked))
-    return tuple(sizes.deferred(_completed_size, old, asked, axis) for axis in range(len(asked)))
+        return _completed(old, asked)
+    return deferred_shape(len(asked), _completed, old, asked)
 
 
 @sparse_operator
