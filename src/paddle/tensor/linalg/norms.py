@@ -3,76 +3,32 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections.abc import Sequence
-from typing import Any
 
 from oarlock.core import dtypes, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import (
-    arithmetic,
-    creation,
-    elementary,
-    factorisations,
     maps,
     reductions,
     views,
 )
 from oarlock.primitives.arithmetic import where
+from oarlock.primitives.linalg import singular
+from oarlock.primitives.reductions import Axes
 from paddle._arguments import AxesLike, DTypeLike, as_axes, as_axis, as_dtype, as_ints
 from paddle._operator import export, inplace, operator
-
-_Axes = tuple[int, ...]
-
-
-def _as_order(p: Any) -> float:
-    if not isinstance(p, numbers.Real) or math.isnan(p):
-        raise ValueError(f"p must be a number for a vector norm, got {p!r}")
-    return float(p)
+from paddle.tensor.linalg._norm import as_order, extreme, p_norm
 
 
-def _one_if_empty(size: int) -> int:
-    return int(size == 0)
-
-
-def _extreme(x: Tensor, axes: _Axes, largest: bool) -> Tensor:
-    """The maximum or minimum with the axes kept, and 0 for no elements."""
-    for axis in axes:
-        if (missing := sizes.deferred(_one_if_empty, x._shape[axis])) != 0:
-            shape = (*x._shape[:axis], missing, *x._shape[axis + 1 :])
-            x = views.concat([x, creation.full(shape, 0, x.dtype)], axis)
-    return (reductions.reduce_max if largest else reductions.reduce_min)(x, axes, True)
-
-
-def _p_norm(x: Tensor, p: float, axes: _Axes) -> Tensor:
-    """With the axes kept."""
-    if p == 2:
-        squares = arithmetic.real(x * maps.conj(x)) if x.dtype.is_complex else x * x
-        total = reductions.reduce_sum(squares, axes, True)
-        return where(total == 0, 0, elementary.sqrt(where(total == 0, 1, total)))
-    size = arithmetic.absolute(x)
-    if p in (0, 1):
-        return reductions.reduce_sum(size if p else where(size == 0, size, 1), axes, True)
-    if math.isinf(p):
-        return _extreme(size, axes, p > 0)
-    scale = _extreme(views.stop_gradient(size), axes, p > 0)  # keeps the powers in range
-    zero = scale == 0
-    scale = where(zero | (scale == math.inf), 1, scale)
-    ratio = size / scale
-    skipped = zero | (ratio == 0)
-    total = reductions.reduce_sum(where(skipped, 0, where(skipped, 1, ratio) ** p), axes, True)
-    return where(zero, 0, where(zero, 1, total) ** (1 / p) * scale)
-
-
-def _finish(result: Tensor, x: Tensor, axes: _Axes, keepdim: bool) -> Tensor:
+def _finish(result: Tensor, x: Tensor, axes: Axes, keepdim: bool) -> Tensor:
     shape = reductions.reduced_shape(x._shape, axes, keepdim)
     return views.reshape(maps.cast(result, dtypes.real_of(x.dtype)), shape)
 
 
 @fused
-def _vector_norm(x: Tensor, p: float, axes: _Axes, keepdim: bool) -> Tensor:
-    return _finish(_p_norm(maps.widened(x), p, axes), x, axes, keepdim)
+def _vector_norm(x: Tensor, p: float, axes: Axes, keepdim: bool) -> Tensor:
+    return _finish(p_norm(maps.widened(x), p, axes), x, axes, keepdim)
 
 
 @operator(method=False, aliases={"ord": "p"})
@@ -91,7 +47,7 @@ def vector_norm(
     p = 0 counts what is not zero, and inf and -inf give the largest and the smallest |x|.
     """
     x = maps.floating(maps.cast(x, as_dtype(dtype, x.dtype)))
-    return _vector_norm(x, _as_order(p), as_axes(axis, x.ndim), keepdim)
+    return _vector_norm(x, as_order(p), as_axes(axis, x.ndim), keepdim)
 
 
 @operator(method=False)
@@ -117,18 +73,18 @@ def matrix_norm(
         return _vector_norm(x, 2.0, tuple(sorted(axes)), keepdim)
     wide, last = maps.widened(x), x.ndim - 2
     if p in ("nuc", 2, -2):
-        values = factorisations.svd(views.move_axes(wide, axes, (last, last + 1)), full=False)[1]
+        values = singular.svdvals(views.move_axes(wide, axes, (last, last + 1)))
         is_sum = p == "nuc"
         result = (
-            reductions.reduce_sum(values, [last]) if is_sum else _extreme(values, (last,), p == 2)
+            reductions.reduce_sum(values, [last]) if is_sum else extreme(values, (last,), p == 2)
         )
     else:
         summed, compared = axes if p in (1, -1) else axes[::-1]
-        result = _extreme(_p_norm(wide, 1, (summed,)), (compared,), float(p) > 0)
+        result = extreme(p_norm(wide, 1, (summed,)), (compared,), float(p) > 0)
     return _finish(result, x, axes, keepdim)
 
 
-@operator(aliases={"ord": "p"})
+@operator(aliases={"ord": "p", "A": "x"})
 def norm(
     x: Tensor,
     p: float | str | None = None,
@@ -146,13 +102,13 @@ def norm(
     axes = () if axis is None else as_ints(axis)
     if len(axes) == 2 or p == "nuc" or (p == "fro" and len(axes) > 2):
         return matrix_norm(x, p, axes or tuple(range(x.ndim)), keepdim)
-    return vector_norm(x, 2 if p == "fro" else _as_order(p), axes, keepdim)
+    return vector_norm(x, 2 if p == "fro" else as_order(p), axes, keepdim)
 
 
 @fused
 def _dist(x: Tensor, y: Tensor, p: float) -> Tensor:
     difference = maps.widened(x) - maps.widened(y)
-    total = _p_norm(difference, p, tuple(range(difference.ndim)))
+    total = p_norm(difference, p, tuple(range(difference.ndim)))
     return views.reshape(maps.cast(total, dtypes.real_of(x.dtype)), ())
 
 
@@ -160,13 +116,13 @@ def _dist(x: Tensor, y: Tensor, p: float) -> Tensor:
 def dist(x: Tensor, y: Tensor, p: float = 2, name: str | None = None) -> Tensor:
     """The `vector_norm` of `x - y`."""
     x, y = maps.promote(x, y)
-    return _dist(maps.floating(x), maps.floating(y), _as_order(p))
+    return _dist(maps.floating(x), maps.floating(y), as_order(p))
 
 
 @fused
-def _renorm(x: Tensor, p: float, axes: _Axes, max_norm: float) -> Tensor:
+def _renorm(x: Tensor, p: float, axes: Axes, max_norm: float) -> Tensor:
     wide = maps.widened(x)
-    size = _p_norm(wide, p, axes)
+    size = p_norm(wide, p, axes)
     over = size > max_norm
     return maps.cast(wide * where(over, max_norm / where(over, size, 1), 1), x.dtype)
 
@@ -178,7 +134,7 @@ def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
         raise ValueError(f"no scaling gives a {p}-norm of {max_norm}")
     axis = as_axis(axis, x.ndim)
     others = tuple(other for other in range(x.ndim) if other != axis)
-    return _renorm(maps.floating(x), _as_order(p), others, float(max_norm))
+    return _renorm(maps.floating(x), as_order(p), others, float(max_norm))
 
 
 renorm_ = inplace(renorm)

@@ -1,0 +1,148 @@
+"""Square systems of equations, inverses and Cholesky's factor."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from oarlock.core import sizes
+from oarlock.core.primitive import Primitive
+from oarlock.core.tensor import Tensor
+from oarlock.primitives.arithmetic import where
+from oarlock.primitives.linalg import batches
+from oarlock.primitives.linalg.matrices import (
+    Type,
+    check_matrices,
+    identity_like,
+    square_type,
+    triangle,
+)
+from oarlock.primitives.products import adjoint, matmul
+
+
+def _system_type(x: Any, y: Any, **_: Any) -> Type:
+    check_matrices(x.shape, square=True)
+    check_matrices(y.shape)
+    if sizes.differ(x.shape[-1], y.shape[-2]):
+        raise ValueError(f"matrices {list(x.shape)} do not fit the right side {list(y.shape)}")
+    return (*sizes.broadcast(x.shape[:-2], y.shape[:-2]), *y.shape[-2:]), x.dtype
+
+
+def _refusal(x: np.ndarray, fault: str) -> ValueError:
+    return ValueError(f"a matrix of the input of shape {list(x.shape)} is {fault}")
+
+
+def _solve_one(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    factors, pivots, info = batches.routine("getrf", x)(x)
+    if info:
+        raise np.linalg.LinAlgError
+    return batches.routine("getrs", x)(factors, pivots, y)[0]
+
+
+def _solve_finite(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    try:
+        if batches.is_large(x) and y.size:
+            return batches.each_system(_solve_one, x, y)
+        return np.linalg.solve(x, y)
+    except np.linalg.LinAlgError:
+        raise _refusal(x, "singular") from None
+
+
+def solve_arrays(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return batches.on_finite(_solve_finite, x, y)
+
+
+def _solve_rule(g: Tensor, x: Tensor, out: Tensor) -> list[Tensor]:
+    pulled = solve(adjoint(x), g)
+    return [-matmul(pulled, adjoint(out)), pulled]
+
+
+solve = Primitive("solve", solve_arrays, _system_type, vjp=_solve_rule)
+"""The matrices `out` with `x @ out == y`. The leading axes broadcast."""
+
+
+def inverse_rule(g: Tensor, out: Tensor) -> Tensor:
+    return -matmul(matmul(adjoint(out), g), adjoint(out))
+
+
+inverse = Primitive(
+    "inverse",
+    lambda x: solve_arrays(x, np.eye(x.shape[-1], dtype=x.dtype).T),
+    square_type,
+    grads=[inverse_rule],
+)
+
+
+def _substitute_one(x: np.ndarray, y: np.ndarray, upper: bool, unit: bool) -> np.ndarray:
+    """BLAS reads by columns, so it gets the transposed equation, which needs no rearranging."""
+    trsm = batches.scipy_linalg().get_blas_funcs("trsm", dtype=x.dtype)
+    flip = x.flags.f_contiguous
+    matrix, lower = (x, not upper) if flip else (x.T, upper)
+    if y.flags.f_contiguous:
+        return trsm(1, matrix, y, lower=lower, trans_a=not flip, diag=unit)
+    return trsm(1, matrix, y.T, side=1, lower=lower, trans_a=flip, diag=unit).T
+
+
+def substitute(x: np.ndarray, y: np.ndarray, upper: bool, unit: bool) -> np.ndarray:
+    if not batches.are_many_small(x, y):
+        return batches.each_system(functools.partial(_substitute_one, upper=upper, unit=unit), x, y)
+    shape, _ = _system_type(x, y)
+    x = batches.batch_last(x.reshape((1,) * (len(shape) - x.ndim) + x.shape))
+    y = batches.batch_last(np.broadcast_to(y, shape))
+    a, b = (x[::-1, ::-1], y[::-1]) if upper else (x, y)
+    for i in range(len(b) if b.size else 0):
+        if not unit:
+            b[i] /= a[i, i]
+        b[i + 1 :] -= a[i + 1 :, i, None] * b[i]
+    return batches.batch_first(y)
+
+
+def _triangular_rule(g: Tensor, x: Tensor, out: Tensor, upper: bool, unit: bool) -> list[Tensor]:
+    pulled = solve_triangular(adjoint(x), g, not upper, unit)
+    return [triangle(-matmul(pulled, adjoint(out)), upper, unit), pulled]
+
+
+_triangular = Primitive("triangular_solve", substitute, _system_type, vjp=_triangular_rule)
+
+
+def solve_triangular(x: Tensor, y: Tensor, upper: bool, unit: bool = False) -> Tensor:
+    """`solve` that reads one triangle of `x`, and if `unit` takes its diagonal for ones."""
+    return _triangular(x, y, upper=upper, unit=unit)
+
+
+def over_adjoint(y: Tensor, upper: Tensor) -> Tensor:
+    """`y` times the inverse of the adjoint of an upper triangle."""
+    return adjoint(solve_triangular(upper, adjoint(y), True))
+
+
+def _cholesky_one(x: np.ndarray) -> np.ndarray:
+    factor, info = batches.routine("potrf", x)(x.T)
+    if info:
+        raise np.linalg.LinAlgError
+    return factor.T
+
+
+def _cholesky_finite(x: np.ndarray) -> np.ndarray:
+    try:
+        return batches.each(_cholesky_one, x) if batches.is_large(x) else np.linalg.cholesky(x)
+    except np.linalg.LinAlgError:
+        raise _refusal(x, "not positive definite") from None
+
+
+def _cholesky_kernel(x: np.ndarray) -> np.ndarray:
+    factor = batches.on_finite(_cholesky_finite, x, read=np.tril)
+    return np.tril(factor) if np.isnan(factor[..., :1, -1:]).any() else factor
+
+
+def _cholesky_rule(g: Tensor, out: Tensor) -> Tensor:
+    upper = adjoint(out)
+    inner = triangle(matmul(upper, g), False)
+    inner = (inner + adjoint(inner)) * 0.5
+    inner = where(identity_like(out), inner * 0.5, inner)
+    return over_adjoint(solve_triangular(upper, inner, True), upper)
+
+
+cholesky = Primitive("cholesky", _cholesky_kernel, square_type, grads=[_cholesky_rule])
+"""The lower factor. It reads only the lower triangle, and its gradient is Hermitian."""
