@@ -1,6 +1,6 @@
 import numpy as np
 
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 
 def attention(q, k, v, attn_mask=None, dropout_p=0, is_causal=False, training=True, scale=None):
@@ -37,6 +37,45 @@ def qkv(*shape):
     return [T(*shape)] * 3
 
 
+def vary_attention(d):
+    batch, queries, keys, shared, size, value_size = d.shape(6, 6, sizes=(1, 4))
+    heads, lead = shared * d.pick(1, 1, 2), [batch] * d.pick(1, 1, 0)
+    scores = d.broadcastable([*lead, heads, queries, keys])
+    return Case(
+        T(*lead, queries, heads, size),
+        T(*lead, keys, shared, size),
+        T(*lead, keys, shared, value_size),
+        d.pick(None, None, T(*scores), T(*scores, dtype="bool")),
+        is_causal=d.pick(False, False, True),
+        scale=d.pick(None, d.real()),
+    )
+
+
+def causal_with_mask(q, k, v, attn_mask=None, dropout_p=0, is_causal=False, *_, **__):
+    return is_causal and attn_mask is not None
+
+
+def masks_a_whole_row(q, k, v, attn_mask=None, *_, **__):
+    return attn_mask is not None and not np.atleast_1d(attn_mask).any(-1).all()
+
+
+def scales_a_vector(x, p, axis=None, training=True, mode=""):
+    return x.ndim < 2 and axis is None and not training and mode == "downscale_in_infer"
+
+
+def vary_dropout(d):
+    shape, training = d.shape(1), d.flag()
+    axis = d.pick(None, d.integer(0, len(shape) - 1), [0])
+    p = d.pick(0, 1) if training else d.real(0, 1)
+    return Case(T(*shape), p, axis, training, mode=d.pick("upscale_in_train", "downscale_in_infer"))
+
+
+def vary_embedding(d):
+    count, size = d.shape(2, 2)
+    x = ids(*d.shape(), high=count, dtype=d.pick("int32", "int64"))
+    return Case(x, T(count, size), d.pick(None, d.axis(count)))
+
+
 ROWS = [
     Row(
         "nn.functional.scaled_dot_product_attention",
@@ -64,6 +103,11 @@ ROWS = [
             (Case(*qkv(2, 1, 3), dropout_p=2), ValueError),
             (Case(*qkv(2, 1, 3), backend="p2p"), NotImplementedError),
         ],
+        vary=vary_attention,
+        faults=[
+            Fault("with is_causal the mask is ignored", causal_with_mask),
+            Fault("a query that may see no key gives NaN", masks_a_whole_row),
+        ],
     ),
     Row(
         "nn.functional.dropout",
@@ -85,6 +129,8 @@ ROWS = [
             (Case(T(2), mode="upscale"), ValueError),
             (Case(T(2, dtype="int64")), TypeError),
         ],
+        vary=vary_dropout,
+        faults=[Fault("scaling at inference raises for fewer than two axes", scales_a_vector)],
     ),
     Row(
         "nn.functional.embedding",
@@ -103,6 +149,14 @@ ROWS = [
             (Case(ids(2), T(4, 2), 4), ValueError),
             (Case(ids(2), T(4, 2), max_norm=-1), ValueError),
             (Case(ids(2), T(4, 2), sparse=True, scale_grad_by_freq=True), AttributeError),
+        ],
+        vary=vary_embedding,
+        faults=[
+            Fault(
+                "the sparse gradient for a 0-d id reads an uninitialised axis",
+                lambda x, *_, sparse=False: sparse and not x.ndim,
+                "gradients",
+            )
         ],
     ),
 ]

@@ -1,9 +1,10 @@
 import functools
+import re
 
 import numpy as np
 
 import paddle
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 EPSILON = 0.5  # with a small one, the sum of the squared results hardly depends on the input
 
@@ -100,16 +101,84 @@ def batch_norm(
 
 
 def train_batch_norm(x, weight=None, bias=None, data_format="NCHW"):
-    channels = x.shape[-1 if data_format == "NHWC" else 1]
+    channels = x.shape[-1 if data_format[-1] == "C" else 1]
     running = paddle.zeros([channels]), paddle.ones([channels])
     return paddle.nn.functional.batch_norm(
         x, *running, weight, bias, True, 0.9, EPSILON, data_format
     )
 
 
+def rank_of(name):
+    return int(re.search(r"(\d)d", name)[1])
+
+
+def random_image(d, channels, sizes, may_be_last=True):
+    """A batch, and its `data_format`."""
+    axes, batch = ["L", "HW", "DHW"][len(sizes) - 1], d.integer(1, 3)
+    if may_be_last and d.flag():
+        return T(batch, *sizes, channels), f"N{axes}C"
+    return T(batch, channels, *sizes), f"NC{axes}"
+
+
+def per_axis(d, rank, low, high):
+    return d.pick(d.integer(low, high), d.shape(rank, rank, (low, high)))
+
+
+def random_padding(d, rank, data_format, most):
+    """In any of its spellings."""
+    widths = [d.shape(2, 2, (0, most)) for _ in range(rank)]
+    nested = [[0, 0], *widths, [0, 0]] if data_format[-1] == "C" else [[0, 0], [0, 0], *widths]
+    flat = [width for pair in widths for width in pair]
+    return d.pick(per_axis(d, rank, 0, most), flat, nested, d.pick("SAME", "valid"))
+
+
+def vary_conv(name, d):
+    rank, transposed = rank_of(name), "transpose" in name
+    groups, inner, outer = d.shape(3, 3, (1, 3))
+    x, data_format = random_image(d, groups * inner, d.shape(rank, rank, (5, 7)))
+    channels = (groups * inner, outer) if transposed else (groups * outer, inner)
+    options = {
+        "bias": d.pick(None, T(groups * outer)),
+        "stride": per_axis(d, rank, 1, 3),
+        "padding": random_padding(d, rank, data_format, 2),
+        "dilation": d.pick(1, per_axis(d, rank, 1, 2)),
+    }
+    if transposed and d.flag():
+        strides = np.broadcast_to(options["stride"], rank)
+        options["output_padding"] = [d.integer(0, int(stride) - 1) for stride in strides]
+    weight = T(*channels, *d.shape(rank, rank, (1, 3)))
+    return Case(x, weight, **options, groups=groups, data_format=data_format)
+
+
+def same_and_dilated(x, weight, bias=None, stride=1, padding=0, dilation=1, *_, **__):
+    return padding == "SAME" and np.max(dilation) > 1
+
+
+def vary_batch_norm(d):
+    channels = d.integer(1, 4)
+    x, data_format = random_image(d, channels, d.shape(1, 3))
+    statistics, affine = (T(channels), variances(channels)), [T(channels)] * d.pick(0, 1, 2, 2)
+    return Case(x, *statistics, *affine, epsilon=d.pick(1e-5, 1e-3), data_format=data_format)
+
+
+def vary_training(d):
+    channels = d.integer(1, 4)
+    x, data_format = random_image(d, channels, d.shape(1, 3, (2, 4)))
+    return Case(x, *[T(channels)] * d.pick(0, 1, 2, 2), data_format=data_format)
+
+
 def row(name, reference, cases, errors, kinds="f"):
-    errors = [(case, ValueError) for case in errors]
-    return Row(f"nn.functional.{name}", reference, cases, kinds, tolerance=2, errors=errors)
+    return Row(
+        f"nn.functional.{name}",
+        reference,
+        cases,
+        kinds,
+        tolerance=2,
+        errors=[(case, ValueError) for case in errors],
+        vary=functools.partial(vary_conv, name) if "conv" in name else vary_batch_norm,
+        faults=[Fault("with SAME padding the dilation is ignored", same_and_dilated)]
+        * ("conv" in name),
+    )
 
 
 def variances(count):
@@ -244,5 +313,6 @@ ROWS = [
         ],
         kinds="f",
         call=train_batch_norm,
+        vary=vary_training,
     ),
 ]

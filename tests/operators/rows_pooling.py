@@ -1,10 +1,18 @@
+import functools
 import itertools
 import math
 
 import numpy as np
 
-from operators.rows_convolution import any_format, pairs
-from operators.table import Case, Row, T
+from operators.rows_convolution import (
+    any_format,
+    pairs,
+    per_axis,
+    random_image,
+    random_padding,
+    rank_of,
+)
+from operators.table import Case, Fault, Row, T
 
 
 def sliding(last, x, kernel_size, stride, padding, ceil_mode):
@@ -78,9 +86,68 @@ def adaptive_max_pool(x, output_size, return_mask=False):
     return maximum(x, adaptive(x, output_size), return_mask)
 
 
+def vary_pool(name, d):
+    rank, options = rank_of(name), {"return_mask": d.flag()} if "max" in name else {}
+    has_format = rank > 1 and "adaptive_max" not in name and not options.get("return_mask")
+    x, data_format = random_image(d, d.integer(1, 3), d.shape(rank, rank, (4, 8)), has_format)
+    if has_format:
+        options["data_format"] = data_format
+    if "adaptive" in name:
+        sizes = [d.pick(None, *range(1, 10)) for _ in range(rank)]
+        return Case(x, d.integer(1, 9) if rank == 1 or d.flag() else sizes, **options)
+    stride, padding = d.pick(None, per_axis(d, rank, 1, 3)), random_padding(d, rank, data_format, 1)
+    window = per_axis(d, rank, 2, 4)
+    # A window that starts beyond the image would have no elements.
+    fits = np.all(np.array(stride or window) < window) and padding != "valid"
+    options["ceil_mode"] = bool(fits or padding == 0 == (stride or 0)) and d.flag()
+    if "avg" in name:
+        options["exclusive"] = d.flag()
+        if rank > 1 and d.pick(False, False, True):
+            options["divisor_override"] = d.integer(1, 5)
+    return Case(x, window, stride, padding, **options)
+
+
+def widths_of(x, kernel_size, stride, padding, data_format):
+    last, rank = data_format[-1] == "C", x.ndim - 2
+    lengths, strides = (np.broadcast_to(n, rank) for n in (kernel_size, stride or kernel_size))
+    return pairs(padding, x.shape[1:-1] if last else x.shape[2:], lengths, strides, last)
+
+
+def mask_with_odd_padding(x, kernel_size, stride=None, padding=0, return_mask=False, *_, **__):
+    low, high = widths_of(x, kernel_size, stride, padding, "NCHW").T if return_mask else (0, 0)
+    return np.any(high if padding == "SAME" else low != high)
+
+
+def counts_uneven_padding(x, kernel_size, stride=None, padding=0, data_format="NCHW", **options):
+    low, high = widths_of(x, kernel_size, stride, padding, data_format).T
+    return not options.get("exclusive", True) and np.any(low != high)
+
+
+def overrides_at_a_border(x, kernel_size, stride=None, padding=0, data_format="NCHW", **options):
+    padded = widths_of(x, kernel_size, stride, padding, data_format).any()
+    return "divisor_override" in options and (padded or options.get("ceil_mode"))
+
+
+def faults_of(name):
+    if name.startswith("max"):
+        return [Fault("a mask drops SAME padding, and refuses uneven one", mask_with_odd_padding)]
+    found = [
+        Fault("the leading padding is counted in place of the trailing", counts_uneven_padding),
+        Fault("a cut window's sum is scaled up to a whole one's", overrides_at_a_border),
+    ]
+    return found[: rank_of(name)] if name.startswith("avg") else []
+
+
 def row(name, reference, cases, errors):
-    errors = [(case, ValueError) for case in errors]
-    return Row(f"nn.functional.{name}", reference, cases, kinds="f", errors=errors)
+    return Row(
+        f"nn.functional.{name}",
+        reference,
+        cases,
+        kinds="f",
+        errors=[(case, ValueError) for case in errors],
+        vary=functools.partial(vary_pool, name),
+        faults=faults_of(name),
+    )
 
 
 IMAGE = T(2, 3, 5, 5)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from oarlock.core import dtypes, sizes
@@ -12,7 +14,7 @@ from oarlock.core.sizes import Shape
 from oarlock.core.state import state
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, indexing, maps, views, windows
-from oarlock.primitives.arithmetic import where
+from oarlock.primitives.arithmetic import maximum, where
 from oarlock.primitives.reductions import reduce_max, reduce_min, reduce_sum
 from oarlock.primitives.windows import Ints, Widths
 from paddle._arguments import as_shape
@@ -31,6 +33,7 @@ from paddle.nn.functional.conv import (
 
 OutputSize = int | Sequence[int | None]
 
+_SHORT = 9  # elements of a window
 _NOWHERE = 2**31 - 1
 """The position of padding, which comes after that of every element."""
 
@@ -72,13 +75,26 @@ class _Adaptive(NamedTuple):
 
     def cut(self, x: Tensor, fill: float) -> Tensor:
         rank = len(self.counts)
-        lead, extents = x.ndim - rank, x._shape[-rank:]
-        x = windows.pad(x, [(0, 1)] * rank, fill)
-        for axis, (size, count) in enumerate(zip(extents, self.counts)):
-            scaled = indexing.positions((count, 1), 0) * size
-            index = scaled // count + creation.iota(sizes.deferred(_longest, size, count))
-            x = indexing.take(x, where(index * count < scaled + size, index, size), lead + 2 * axis)
+        lead = x.ndim - rank
+        for axis, count in enumerate(self.counts):
+            x = _spread(x, lead + 2 * axis, count, fill)
         return views.move_axes(x, range(lead + 1, x.ndim, 2), range(lead + rank, x.ndim))
+
+    def fold(self, x: Tensor, fill: float, reduce: Callable[..., Tensor]) -> Tensor:
+        """The reduction of each window, an axis at a time: only the first reads all of `x`."""
+        for axis, count in enumerate(self.counts, x.ndim - len(self.counts)):
+            x = reduce(_spread(x, axis, count, fill), [axis + 1])
+        return x
+
+
+def _spread(x: Tensor, axis: int, count: Any, fill: float) -> Tensor:
+    """`axis` as two: `count` windows that cover it, and their elements."""
+    size = x._shape[axis]
+    scaled = indexing.positions((count, 1), 0) * size
+    index = scaled // count + creation.iota(sizes.deferred(_longest, size, count))
+    inside = index * count < scaled + size
+    taken = indexing.take(x, where(inside, index, 0), axis)
+    return where(views.reshape(inside, (*inside._shape, *[1] * (x.ndim - axis - 1))), taken, fill)
 
 
 def _longest(size: int, count: int) -> int:
@@ -139,6 +155,15 @@ def _positions(extents: Shape) -> Tensor:
     return views.reshape(flat, extents)
 
 
+def _greatest(values: Tensor, lengths: Shape) -> Tensor:
+    """Of each window. A short one is taken apart, so that vectors run across the windows."""
+    axis, count = values.ndim - len(lengths), math.prod(lengths)
+    if count > _SHORT:
+        return reduce_max(values, range(axis, values.ndim))
+    taps = [values[..., *tap] for tap in itertools.product(*map(range, lengths))]
+    return maps.copy(functools.reduce(maximum, taps))
+
+
 @fused
 def _maximum(x: Tensor, how: _Sliding | _Adaptive, last: bool, return_mask: bool) -> Any:
     x = channels_first(x, last)
@@ -149,8 +174,10 @@ def _maximum(x: Tensor, how: _Sliding | _Adaptive, last: bool, return_mask: bool
         greatest = (fixed == reduce_max(fixed, taps, True)) | (fixed != fixed)
         first = reduce_min(where(greatest, positions, _NOWHERE), taps, True)
         result = reduce_sum(where(positions == first, values, 0), taps)
+    elif isinstance(how, _Adaptive):
+        result = how.fold(x, -math.inf, reduce_max)
     else:
-        result = reduce_max(values, taps)
+        result = _greatest(values, how.lengths)
     if isinstance(how, _Sliding) and how.may_be_empty:
         inside = how.cut(creation.full(x._shape[2:], 1, dtypes.int32), 0)
         filled = reduce_max(inside, range(len(taps), inside.ndim)) == 1
@@ -169,6 +196,8 @@ def _average(
     rank, extents = x.ndim - 2, wide._shape[2:]
     if isinstance(how, _Sliding) and how.lengths == extents and not how.padded:
         total = reduce_sum(wide, range(2, x.ndim), True)
+    elif isinstance(how, _Adaptive):
+        total = how.fold(wide, 0, reduce_sum)
     else:
         total = reduce_sum(how.cut(wide, 0), range(x.ndim, x.ndim + rank))
     if isinstance(how, _Sliding) and divisor is None:
