@@ -72,6 +72,7 @@ def test_other_conversions_copy(convert):
 def test_arguments_of_other_conversions():
     for x in (
         paddle.as_tensor([1], "float16", "cpu", True),
+        paddle.tensor([1], dtype="float16", requires_grad=True),
         paddle.asarray([1], dtype="float16", copy=True, requires_grad=True),
     ):
         assert (x.tolist(), x.dtype, x.stop_gradient) == ([1], paddle.float16, False)
@@ -121,6 +122,7 @@ def test_create_tensor_takes_what_is_assigned():
     assert paddle.Tensor.create_tensor("int8").dtype == paddle.int8
     assert x.is_tensor() and not paddle.is_tensor(obj=[1])
     assert x.new_empty(2, 3, dtype="int8").numpy().shape == (2, 3)
+    assert paddle.ones(size=2).tolist() == x.new_ones(size=2).tolist() == [1, 1]
 
 
 def test_mmap_storage(tmp_path):

@@ -114,7 +114,7 @@ def test_gamma_gradients_estimate_those_of_the_moments(shape):
     sample = paddle.standard_gamma(a)
     for power, wanted in [(1, 1), (2, 2 * shape + 1)]:
         slopes = paddle.grad(sample**power, a, retain_graph=True)[0].numpy()
-        assert slopes.mean() == pytest.approx(wanted, abs=4 * stats.sem(slopes))
+        assert slopes.mean() == pytest.approx(wanted, abs=4 * float(stats.sem(slopes)))
 
 
 def test_edges_of_the_parameters():

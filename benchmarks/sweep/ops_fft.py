@@ -4,7 +4,11 @@ from benchmarks.sweep.table import Op
 
 
 def _of_real(name: str) -> Op:
-    return Op(f"fft.{name}", lambda p, x: getattr(p.fft, name)(x))
+    return Op(
+        f"fft.{name}",
+        lambda p, x: getattr(p.fft, name)(x),
+        lambda p, x: getattr(p.fft, name)(x).resolve_conj(),  # PyTorch only marks a conjugate
+    )
 
 
 def _of_complex(name: str) -> Op:

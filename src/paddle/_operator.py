@@ -71,6 +71,8 @@ def _make_operator(
         try:
             if kwargs:
                 _rename(kwargs, renames)
+                if varargs in kwargs and _are_sizes((kwargs[varargs],)):
+                    kwargs[varargs] = (kwargs[varargs],)
             if len(args) > varargs_at and _are_sizes(args[varargs_at:]):
                 args = (*args[:varargs_at], args[varargs_at:])
             for index, parameter in tensors:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 NORMS = "backward", "ortho", "forward"
 
@@ -88,6 +88,12 @@ ROWS = [
             [Case(T("m", "n")), Case(T("m", 5), 1), Case(T("k", 3, "m"), (-1, 1))],
             errors=[(Case(T(3), 1), IndexError)],
             vary=vary_shift,
+            faults=[
+                Fault(
+                    "a bare axis raises SystemError, and the axis -1 in a list gets no shift",
+                    lambda x, axes=None: isinstance(axes, int) or -1 in (axes or ()),
+                )
+            ],
         )
         for name in ("fftshift", "ifftshift")
     ),

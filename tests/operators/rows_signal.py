@@ -1,7 +1,7 @@
 import numpy as np
 
 import paddle
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 
 def centred(window, win_length, n_fft):
@@ -150,6 +150,12 @@ ROWS = [
         ],
         kinds="c",
         vary=vary_istft,
+        faults=[
+            Fault(
+                "with an odd one-sided n_fft its frames are a sample short, and it raises",
+                lambda x, n_fft, *_, onesided=True, **__: onesided and n_fft % 2,
+            )
+        ],
         empty=False,
         errors=[
             (Case(T(6, 9), 8), AssertionError),

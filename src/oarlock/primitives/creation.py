@@ -43,7 +43,8 @@ def spread(array: np.ndarray, shape: Shape) -> np.ndarray:
 
 def scalar_array(value: Any, dtype: DType) -> np.ndarray:
     """A number as a 0-d array. It converts as a cast would: integers wrap, floats overflow."""
-    if dtype.kind in "fc" and not isinstance(value, (complex, np.complexfloating)):
+    is_real = not isinstance(value, (complex, np.complexfloating))
+    if dtype.kind in "fc" and is_real and not dtype.is_rare:
         return quiet().run(np.array, float(value), dtype.numpy)
     array = np.array(value)
     if array.dtype.kind not in "biufc" or array.ndim:
@@ -55,6 +56,9 @@ def convert_array(array: np.ndarray, dtype: DType) -> np.ndarray:
     """A copy in another dtype, which drops an imaginary part that the dtype lacks."""
     if array.dtype.kind == "c" and dtype.kind not in "bc":
         array = array.real
+    if dtype.is_rare and dtype.kind == "f":  # as in Paddle, the float8 types saturate
+        limit = dtypes.largest(dtype)
+        array = np.asarray(np.clip(array.astype(np.float64), -limit, limit))
     return quiet().run(array.astype, dtype.numpy)
 
 

@@ -172,8 +172,8 @@ empty, empty_like, new_empty = _constant_operators("empty", 0, "unspecified valu
 
 @operator
 def create_tensor(dtype: DTypeLike, name: str | None = None, persistable: bool = False) -> Tensor:
-    """A scalar zero that serves as the target of `assign`, which gives it its shape."""
-    result = creation.constant(0, dtypes.convert(dtype))
+    """An empty tensor that serves as the target of `assign`, which gives it its shape."""
+    result = creation.full((0,), 0, dtypes.convert(dtype))
     result.name, result.persistable = name, persistable  # type: ignore[attr-defined]
     return result
 

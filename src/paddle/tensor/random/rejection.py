@@ -92,15 +92,16 @@ def _gamma_rule(g: Tensor, shape: Tensor, drawn: Tensor) -> Tensor:
 
     For a sample x of shape a, that is x times the integral of (log x + u - digamma(a)) times
     exp(a u - x expm1(u)), over u from 0 to either infinity. It goes away from the mean, by the
-    trapezoid rule in t, with u proportional to exp(t - exp(-t)). The error stays below 1e-7.
+    trapezoid rule in t, with -u or expm1(u) proportional to exp(t - exp(-t)).
     """
     a, x = (maps.cast(value, dtypes.float64) for value in (shape, drawn))
-    reach = 1 / (arithmetic.absolute(x - a) + elementary.sqrt(a))
-    reach = views.stop_gradient(arithmetic.where(x < a, -reach, reach))
+    reach = views.stop_gradient(1 / (arithmetic.absolute(x - a) + elementary.sqrt(a)))
     t = views.reshape(maps.cast(creation.iota(29), a.dtype) / 4 - 3, (29, *[1] * a.ndim))
-    u = reach * elementary.exp(t - elementary.exp(-t))
+    way = reach * elementary.exp(t - elementary.exp(-t))
+    u = arithmetic.where(x < a, -way, elementary.log1p(way))
+    du = arithmetic.where(x < a, -way, way / (1 + way)) * (1 + elementary.exp(-t))
     density = elementary.exp(a * u - x * elementary.expm1(u))
-    terms = (elementary.log(x) - a.digamma() + u) * density * u * (1 + elementary.exp(-t))
+    terms = (elementary.log(x) - a.digamma() + u) * density * du
     return g * maps.cast(x * reductions.reduce_sum(terms, (0,), False) / 4, g.dtype)
 
 
