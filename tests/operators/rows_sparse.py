@@ -55,7 +55,20 @@ def is_hybrid(*args, **_):
 
 
 NO_CSR_GRADIENT = Fault("raises: to_dense of a CSR tensor has no gradient", is_csr, "gradients")
+KEEPS_THE_LAST = "to_dense keeps the last of the values at one place, which coalesce adds up"
 NO_KERNEL = Fault("raises: it has no kernel for the CPU")
+
+
+def patterns_differ(x, a, y, b, form):
+    return (stored(x, a, form) != stored(y, b, form)).any()
+
+
+def repeats(indices, *_):
+    return np.unique(indices, axis=1).shape != indices.shape
+
+
+def csr_repeats(cols, values, crows, shape):
+    return (from_csr(cols, np.ones(len(cols)), crows, shape) > 1).any()
 
 
 def of_one(name, reference, cases, faults=(), variant="", **options):
@@ -162,7 +175,7 @@ def product_case(build):
 
 def vary_mask(dice):
     shape, operand, form = any_operand(dice)
-    return Case(T(*shape), T(*shape, dtype="float32"), operand[1], form)
+    return Case(T(*shape), operand[1], form)
 
 
 def stored(x, keep, form):
@@ -171,8 +184,14 @@ def stored(x, keep, form):
     return np.broadcast_to((thinned(x, keep) != 0).any(inner, keepdims=True), x.shape)
 
 
-def masked_product(x, y, mask, keep, form):
-    return paddle.sparse.masked_matmul(x, y, sparse(mask, keep, form)).to_dense()
+def masked(name):
+    """The call of a function whose last operand is a mask."""
+
+    def call(*args):
+        *operands, keep, form = args
+        return named(name)(*operands, sparse(keep.astype(args[0].dtype), keep, form)).to_dense()
+
+    return call
 
 
 def all_sparse_addmm(w, a, x, b, y, c, form, *factors):
@@ -314,19 +333,24 @@ ROWS = [
         vary=vary_slice,
     ),
     arithmetic("add", np.add),
-    arithmetic("subtract", np.subtract, kinds="uifc"),
+    arithmetic(
+        "subtract",
+        np.subtract,
+        kinds="uifc",
+        faults=[
+            Fault("crashes where the operands store different places", patterns_differ, "gradients")
+        ],
+    ),
     arithmetic("multiply", np.multiply),
     arithmetic("divide", np.divide, kinds="if", differentiable=False),
     elementwise("multiply", np.multiply, 3, variant="[number]"),
     elementwise("divide", np.divide, 4.0, variant="[number]"),
     Row(
         "sparse.mask_as",
-        lambda x, mask, keep, form: thinned(x, stored(mask, keep, form)),
-        [Case(T("m", "n"), *S("m", "n", dtype="float32"), form) for form in (2, 1, "csr")],
-        call=lambda x, mask, keep, form: paddle.sparse.mask_as(
-            x, sparse(mask, keep, form)
-        ).to_dense(),
-        errors=[(Case(T(1, 3), *S(2, 3), 2), ValueError)],
+        lambda x, keep, form: thinned(x, stored(keep, keep, form)),
+        [Case(T("m", "n"), T("m", "n", dtype="bool"), form) for form in (2, 1, "csr")],
+        call=masked("mask_as"),
+        errors=[(Case(T(1, 3), T(2, 3, dtype="bool"), 2), ValueError)],
         vary=vary_mask,
         faults=[NO_CSR_GRADIENT],
     ),
@@ -334,6 +358,7 @@ ROWS = [
         "matmul",
         np.matmul,
         [Case(*S("m", "n"), "csr", T("n", "k")), Case(*S(2, "n", "m"), 2, T(2, "m", "k"))],
+        [NO_KERNEL],
         errors=[
             (Case(*S(2, 3), 2, T(2, 3)), ValueError),
             (Case(*S(2, 3), 2, T(2, 3, 2)), ValueError),
@@ -365,14 +390,14 @@ ROWS = [
     ),
     Row(
         "sparse.masked_matmul",
-        lambda x, y, mask, keep, form: thinned(x @ y, stored(mask, keep, form)),
+        lambda x, y, keep, form: thinned(x @ y, stored(keep, keep, form)),
         [
-            Case(T("m", "k"), T("k", "n"), *S("m", "n", dtype="float32"), "csr"),
-            Case(T(2, "k", "m"), T(2, "m", "n"), *S(2, "k", "n", dtype="float32"), 3),
+            Case(T("m", "k"), T("k", "n"), T("m", "n", dtype="bool"), "csr"),
+            Case(T(2, "k", "m"), T(2, "m", "n"), T(2, "k", "n", dtype="bool"), 3),
         ],
-        call=masked_product,
-        errors=[(Case(T(2, 3), T(3, 2), *S(2, 3), 2), ValueError)],
-        vary=product_case(lambda x, y, z, form: Case(T(*x), T(*y), *S(*z, dtype="float32"), form)),
+        call=masked("masked_matmul"),
+        errors=[(Case(T(2, 3), T(3, 2), T(2, 3, dtype="bool"), 2), ValueError)],
+        vary=product_case(lambda x, y, z, form: Case(T(*x), T(*y), T(*z, dtype="bool"), form)),
         faults=[NO_KERNEL],
     ),
     Row(
@@ -408,7 +433,13 @@ ROWS = [
         call=round_trip,
         errors=[(Case(*S(2, 2), 2, 3), ValueError)],
         vary=vary_round_trip,
-        faults=[NO_CSR_GRADIENT],
+        faults=[
+            Fault(NO_CSR_GRADIENT.evidence, lambda x, keep, *forms: "csr" in forms, "gradients"),
+            Fault(
+                "reads out of bounds or crashes when it makes CSR of a tensor with dense axes",
+                lambda x, keep, form, then: then == "csr" and is_hybrid(x, form),
+            ),
+        ],
     ),
     Row(
         "sparse.sparse_coo_tensor",
@@ -417,6 +448,7 @@ ROWS = [
         call=lambda *parts: coo(*parts).to_dense(),
         errors=[(Case(T(1, 2, low=3, high=4, dtype="int64"), T(2), [3]), ValueError)],
         vary=vary_coo,
+        faults=[Fault(KEEPS_THE_LAST, repeats)],
     ),
     Row(
         "sparse.coalesce",
@@ -431,6 +463,7 @@ ROWS = [
         COO_CASES,
         kinds="ifc",
         call=lambda *parts: paddle.sparse.square(coo(*parts)).to_dense(),
+        faults=[Fault("squares each of the values at one place, and not their sum", repeats)],
         vary=vary_coo,
     ),
     Row(
@@ -445,5 +478,9 @@ ROWS = [
         ).to_dense(),
         errors=[(Case(T(1, low=0, high=1, dtype="int64"), T(1), [0, 2, 1], [2, 2]), ValueError)],
         vary=vary_csr,
+        faults=[
+            Fault(KEEPS_THE_LAST, csr_repeats),
+            Fault(NO_CSR_GRADIENT.evidence, part="gradients"),
+        ],
     ),
 ]

@@ -54,6 +54,10 @@ def applied(name):
     return call
 
 
+def is_off_centre(x, keep, weight, bias, stride=1, padding=0, dilation=1):
+    return any(n % 2 == 0 or (n > 1 and dilation > 1) for n in weight.shape[:-2])
+
+
 def convolution_row(name, rank):
     submanifold = name.startswith("subm")
 
@@ -78,6 +82,7 @@ def convolution_row(name, rank):
             (Case(*x, T(*flat, 9, 1, "k", 3), None, stride=2), ValueError),
         ],
         vary=vary,
+        faults=[Fault("changes the shape and the stored places", is_off_centre)] * submanifold,
     )
 
 
@@ -126,7 +131,13 @@ ROWS = [
         ).to_dense(),
         errors=[(Case(*S(2, 2), 2, 2), ValueError)],
         vary=vary_softmax,
-        faults=[NO_CSR_GRADIENT],
+        faults=[
+            NO_CSR_GRADIENT,
+            Fault(
+                "raises: CSR takes only -1",
+                lambda x, keep, form, axis: form == "csr" and axis != -1,
+            ),
+        ],
     ),
     *(convolution_row(f"{kind}conv{rank}d", rank) for kind in ("", "subm_") for rank in (2, 3)),
     Row(
@@ -137,6 +148,9 @@ ROWS = [
         call=applied("max_pool3d"),
         errors=[(Case(*image(1, 2, 2, 2, 1), 3), ValueError)],
         vary=vary_pool,
+        faults=[
+            Fault("ignores ceil_mode", lambda *args, ceil_mode=False: ceil_mode or args[-1] is True)
+        ],
     ),
     Row(
         "sparse.nn.functional.attention",

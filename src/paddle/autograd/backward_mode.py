@@ -21,27 +21,44 @@ class _AssertedTypeError(ArgumentError, AssertionError):
     """A wrong type of argument, for which Paddle raises AssertionError in eager mode."""
 
 
-def listed(name: str, values: Any, optional: bool = False) -> list[Any]:
-    """One tensor or several as a list, as values of the graph if one is being built."""
+def _as_list(name: str, values: Any, optional: bool = False) -> list[Any]:
     items = list(values) if isinstance(values, (list, tuple, set)) else [values]
     for item in items:
         if not (isinstance(item, Tensor) or (optional and item is None)):
             raise _AssertedTypeError(f"{name}: expected Tensors, got {type(item).__name__}")
-    graph = state.graph
+    return items
+
+
+def listed(name: str, values: Any, optional: bool = False) -> list[Any]:
+    """One tensor or several as a list, as values of the graph if one is being built."""
+    graph, items = state.graph, _as_list(name, values, optional)
     return [item if item is None else graph.traced(item) for item in items] if graph else items
+
+
+def nodes_of(name: str, values: Any) -> list[Any]:
+    """Where the gradients of one tensor or several go. A sparse one's goes to its values."""
+    return [x._node for x in listed(name, [item._carrier() for item in _as_list(name, values)])]
+
+
+def in_form_of(inputs: Tensors, gradients: list[Any]) -> list[Any]:
+    """The gradients for `nodes_of(inputs)`, each sparse if its input is."""
+    return [g if g is None else x._holding(g) for x, g in zip(_as_list("", inputs), gradients)]
 
 
 def seeds_for(name: str, outputs: Tensors, given: OptionalTensors) -> list[tuple[Node, Tensor]]:
     """Where a backward pass starts, and with what; ones by default."""
     if given is None and isinstance(outputs, Tensor) and state.graph is None:  # the usual case
-        node = outputs._node
-        return [(node, creation.full(outputs._shape, 1, outputs.dtype))] if node else []
-    results = listed(name, outputs)
-    weights = [None] * len(results) if given is None else listed(name, given, optional=True)
+        result = outputs._carrier()
+        node = result._node
+        return [(node, creation.full(result._shape, 1, result.dtype))] if node else []
+    results = _as_list(name, outputs)
+    weights = [None] * len(results) if given is None else _as_list(name, given, optional=True)
     if len(weights) != len(results):
         raise AssertedError(f"{name}: got {len(weights)} gradients for {len(results)} outputs")
     seeds = []
-    for result, weight in zip(results, weights):
+    for output, own in zip(results, weights):
+        pair = output._carrier(), output._stored_weights(name, own)
+        result, weight = listed(name, pair, optional=True)
         if weight is not None and sizes.shapes_differ(weight._shape, result._shape):
             shapes = f"{list(weight._shape)} for an output of shape {list(result._shape)}"
             raise AssertedError(f"{name}: got a gradient of shape {shapes}")
@@ -131,12 +148,10 @@ def grad(
         dump_tape([node for node, _ in seeds], dump_backward_graph_path)
     found = autograd.gradients(
         seeds,
-        [tensor._node for tensor in listed("grad", inputs)],
+        nodes_of("grad", inputs),
         retain=retain,
         create_graph=create_graph,
-        blocked={
-            tensor._node for tensor in listed("grad", () if no_grad_vars is None else no_grad_vars)
-        },
+        blocked=set(nodes_of("grad", () if no_grad_vars is None else no_grad_vars)),
     )
     for index, result in enumerate(found):
         if result is None and not allow_unused:
@@ -144,7 +159,7 @@ def grad(
                 f"grad: the outputs do not depend on input {index}, or it has stop_gradient=True; "
                 "pass allow_unused=True to get None for it"
             )
-    return [result if result is None else _handed_out(result, create_graph) for result in found]
+    return in_form_of(inputs, [g if g is None else _handed_out(g, create_graph) for g in found])
 
 
 def _handed_out(gradient: Tensor, create_graph: bool) -> Tensor:

@@ -82,6 +82,18 @@ class _Members(Tensor):
         """`_shape`, which a sparse tensor refuses."""
         return self._shape
 
+    def _carrier(self) -> Tensor:
+        """The dense tensor that carries this one's gradient."""
+        return self
+
+    def _holding(self, values: Tensor) -> Tensor:
+        """A tensor of this one's form, with `values` in place of its carrier."""
+        return values
+
+    def _stored_weights(self, name: str, weight: Tensor | None) -> Tensor | None:
+        """A gradient for this tensor, dense or sparse, as one for its carrier."""
+        return weight if weight is None or weight.is_dense() else weight.to_dense()
+
 
 def install() -> None:
     for name, member in vars(_Members).items():

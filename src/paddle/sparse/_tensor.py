@@ -46,6 +46,9 @@ class SparseTensor(Tensor):
         """It takes over `values`, which no other sparse tensor may hold."""
         self._pattern, self._values = pattern, values
 
+    def _carrier(self) -> Tensor:
+        return self._values
+
     def _holding(self, values: Tensor) -> SparseTensor:
         return SparseTensor(self._pattern, values)
 
@@ -94,6 +97,10 @@ class SparseTensor(Tensor):
         if not sizes.is_known(self._dense_shape[0]):
             raise TypeError(f"a tensor of shape {list(self._dense_shape)} has no length")
         return self._dense_shape[0]
+
+    def numel(self, name: str | None = None) -> Tensor:
+        """The number of elements, stored or not."""
+        return creation.full((), math.prod(self._dense_shape), dtypes.int64)
 
     def is_sparse_coo(self) -> bool:
         return not self._pattern.csr
@@ -222,7 +229,6 @@ class SparseTensor(Tensor):
         self._values.grad = self._stored_weights("grad", value)
 
     def _stored_weights(self, name: str, weight: Tensor | None) -> Tensor | None:
-        """A gradient for this tensor, dense or sparse, as one for its values."""
         if weight is None:
             return None
         if not isinstance(weight, Tensor):
@@ -236,14 +242,18 @@ class SparseTensor(Tensor):
             return weight._values
         return sparse.creation.with_rank(weight, self._pattern.rank)._at(self._pattern)
 
-    def backward(self, grad_tensor: Tensor | None = None, retain_graph: bool = False) -> None:
-        """As for a dense tensor. `grad_tensor` is dense or sparse, and counts where this stores."""
-        self._values.backward(self._stored_weights("backward", grad_tensor), retain_graph)
-
     def clear_gradient(self, set_to_zero: bool = True) -> None:
         self._values.clear_gradient(set_to_zero)
 
-    clear_grad = clear_gradient
+    clear_grad = _zero_grads = clear_gradient
+
+    @property
+    def grad_fn(self) -> Any:
+        return self._values.grad_fn
+
+    def detach_(self) -> Tensor:
+        self._values.detach_()
+        return self
 
     def retain_grads(self) -> None:
         self._values.retain_grads()

@@ -53,7 +53,8 @@ def _on_union(combine: Combine, x: SparseTensor, y: SparseTensor) -> SparseTenso
 
 def _on_stored(combine: Combine, x: SparseTensor, y: Any) -> SparseTensor:
     """`combine` of the stored elements with a number, or a dense tensor that broadcasts to `x`."""
-    x = x._merged()
+    if combine is operator.add or x.dtype.kind not in "fc":  # else it distributes over repeats
+        x = x._merged()
     if isinstance(y, Tensor) and y.ndim:
         y = x._pattern.sample(y)
     return x._holding(combine(x._values, y))

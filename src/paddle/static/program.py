@@ -12,7 +12,7 @@ from oarlock.core.tensor import Tensor
 from oarlock.graph import text
 from oarlock.graph.ir import Call, Graph, Node, Var
 from paddle._arguments import DTypeLike, as_dtype, as_size
-from paddle.autograd.backward_mode import OptionalTensors, Tensors, listed, seeds_for
+from paddle.autograd.backward_mode import OptionalTensors, Tensors, in_form_of, nodes_of, seeds_for
 from paddle.pir import Value
 
 
@@ -127,9 +127,9 @@ def gradients(
     with using(_require_static("gradients"), grad=True):
         found = autograd.gradients(
             seeds_for("gradients", targets, target_gradients),
-            [value._node for value in listed("gradients", inputs)],
+            nodes_of("gradients", inputs),
             retain=True,
             create_graph=True,
-            blocked={value._node for value in listed("gradients", list(no_grad_set or ()))},
+            blocked=set(nodes_of("gradients", list(no_grad_set or ()))),
         )
-    return [value if value is None else value._unshared() for value in found]
+    return in_form_of(inputs, [value if value is None else value._unshared() for value in found])
