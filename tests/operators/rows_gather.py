@@ -1,7 +1,10 @@
+import math
+
 import numpy as np
 
 import paddle
-from operators.table import Case, Row, T
+from operators.rows_shapes import on_tensor
+from operators.table import Case, Fault, Row, T
 
 
 def index(*shape, size, low=0, dtype="int64"):
@@ -25,7 +28,9 @@ def corner(shape, axis=None):
 
 
 def take_along_axis(x, indices, axis, broadcast=True):
-    return np.take_along_axis(x if broadcast else x[corner(indices.shape, axis)], indices, axis)
+    return np.take_along_axis(
+        x if broadcast else x[corner(indices.shape, axis % x.ndim)], indices, axis
+    )
 
 
 def gather_nd(x, index):
@@ -44,31 +49,61 @@ def shard_index(x, index_num, nshards, shard_id, ignore_value=-1):
     return np.where(shard == shard_id, offset, ignore_value)
 
 
-def scatter(x, index, updates, overwrite=True):
-    if index.ndim == 0:
-        updates = [updates]
-    x[index.ravel()] = 0
-    for row, update in zip(index.ravel(), updates):
-        x[row] = update if overwrite else x[row] + update
-    return x
+def take_flat(x, index, mode="raise"):
+    return np.take(x, index, mode=mode)
 
 
-def scatter_elements(x, dim, index, src, reduce=None):
-    arrivals = {}
-    for at in np.ndindex(index.shape):
-        place = (*at[:dim], index[at], *at[dim + 1 :])
-        arrivals.setdefault(place, [x[place]]).append(src[at] if np.ndim(src) else src)
-    folds = {"add": np.sum, "multiply": np.prod, "amax": np.max, "amin": np.min, "mean": np.mean}
-    for place, found in arrivals.items():
-        value = folds[reduce](found) if reduce else found[-1]
-        x[place] = np.asarray(value if x.dtype.kind in "fc" else np.floor(value)).astype(x.dtype)
-    return x
+def indices_into(dice, size, *shape):
+    return index(*shape, low=-size * dice.flag(), size=size, dtype=dice.pick("int32", "int64"))
 
 
-def scatter_nd_add(x, index, updates):
-    for at in np.ndindex(index.shape[:-1]):
-        x[(*index[at], ...)] += updates[at]
-    return x
+def vary_slices(dice, shape):
+    axis = dice.axis(len(shape))
+    return indices_into(dice, shape[axis], dice.integer(1, 6)), axis
+
+
+def elements(dice, shape, broadcast):
+    """An index along a random axis, which broadcasts or else covers a corner; and that axis."""
+    axis = dice.axis(len(shape))
+    grid = [dice.pick(1, size) if broadcast else dice.integer(1, size) for size in shape]
+    grid[axis] = dice.integer(1, 6)
+    return indices_into(dice, shape[axis], *grid), axis
+
+
+def vary_take_along(dice, shape):
+    broadcast = dice.flag()
+    return *elements(dice, shape, broadcast), broadcast
+
+
+def coordinates(dice, shape):
+    depth = dice.integer(1, len(shape))
+    return indices_into(dice, min(shape[:depth]), *dice.shape(0, 2), depth)
+
+
+def vary_take(dice, shape):
+    mode = dice.pick("raise", "wrap", "clip")
+    return indices_into(dice, math.prod(shape) * (1 if mode == "raise" else 3), *dice.shape()), mode
+
+
+def vary_index_sample(dice):
+    rows, columns, count = dice.shape(3, 3)
+    return Case(T(rows, columns), index(rows, count, size=columns))
+
+
+def vary_masked(dice):
+    shape = dice.shape()
+    return T(*dice.broadcastable(shape)), mask(*dice.broadcastable(shape))
+
+
+def vary_multiplex(dice):
+    shape, count = dice.shape(2), dice.integer(2, 4)
+    return Case([T(*shape)] * count, index(shape[0], 1, size=count, dtype="int32"))
+
+
+def vary_shard_index(dice):
+    total, shards = dice.integer(1, 30), dice.integer(1, 4)
+    x = T(*dice.shape(1, 2), 1, low=0, high=total)
+    return Case(x, total, shards, dice.integer(0, shards - 1), dice.integer(-5, 5))
 
 
 ROWS = [
@@ -87,6 +122,7 @@ ROWS = [
             (Case(T(2), T(1)), ValueError),
             (Case(T(), always(0)), ValueError),
         ],
+        vary=on_tensor(vary_slices),
     ),
     Row(
         "gather[dim]",
@@ -97,12 +133,21 @@ ROWS = [
         ],
         call=paddle.gather,
         errors=[(Case(T(2, 2), 1, always(2, 2, 2)), IndexError)],
+        vary=on_tensor(lambda dice, shape: elements(dice, shape, False)[::-1]),
     ),
     Row(
         "index_select",
         take,
         [Case(T("n", "k"), index("m", low=-4, size="n")), Case(T("m", "n"), index(5, size="n"), 1)],
         errors=[(Case(T(2), always(2, 1)), IndexError), (Case(T(2), always(0)), ValueError)],
+        vary=on_tensor(vary_slices),
+        faults=[
+            Fault(
+                "A negative index sends the gradient out of bounds.",
+                lambda x, index, *_: (index < 0).any(),
+                "gradients",
+            )
+        ],
     ),
     Row(
         "gather_nd",
@@ -117,6 +162,7 @@ ROWS = [
             (Case(T(4, 2), always(2, 1, 2)), IndexError),
             (Case(T(2), always(0, 1, 2)), ValueError),
         ],
+        vary=on_tensor(lambda dice, shape: [coordinates(dice, shape)]),
     ),
     Row(
         "index_sample",
@@ -126,6 +172,7 @@ ROWS = [
             (Case(T(2, 2), always(-1, 2, 1)), IndexError),
             (Case(T(2, 2), always(0, 1, 1)), ValueError),
         ],
+        vary=vary_index_sample,
     ),
     Row(
         "take_along_axis",
@@ -142,6 +189,7 @@ ROWS = [
             (Case(T(2, 3), always(0, 1, 4), 0, False), RuntimeError),
             (Case(T(2, 3), always(0, 2), 0), ValueError),
         ],
+        vary=on_tensor(vary_take_along),
     ),
     Row(
         "masked_select",
@@ -153,6 +201,7 @@ ROWS = [
             Case(T(), mask()),
         ],
         errors=[(Case(T(2), T(2)), ValueError), (Case(T(2), mask(3)), ValueError)],
+        vary=lambda dice: Case(*vary_masked(dice)),
     ),
     Row(
         "multiplex",
@@ -163,6 +212,7 @@ ROWS = [
             (Case([T(2, 2), T(2, 2)], always(0, 3, 1)), ValueError),
             (Case([T(2, 2), T(3, 2)], always(0, 2, 1)), ValueError),
         ],
+        vary=vary_multiplex,
     ),
     Row(
         "shard_index",
@@ -175,72 +225,29 @@ ROWS = [
             (Case(always(0, 1, 1), 20, 2, 2), ValueError),
             (Case(always(0, 1, 2), 20, 2, 0), ValueError),
         ],
+        vary=vary_shard_index,
     ),
     Row(
-        "scatter",
-        scatter,
+        "take",
+        take_flat,
         [
-            Case(T("n", "k"), index("m", low=-4, size="n"), T("m", "k")),
-            Case(T(3, "m"), index(5, size=3), T(6, "m")),
-            Case(T(3, "m"), index(5, 1, size=2), T(5, "m"), False),
-            Case(T("n", "m"), index(size="n"), T("m")),
+            Case(T("n", "k"), index("m", 3, low=-8, size=8)),
+            Case(T("n", "k"), index("m", low=-20, size=20), "wrap"),
+            Case(T("n", "k"), index("m", low=-20, size=20, dtype="int32"), "clip"),
+            Case(T(), always(0)),
         ],
         errors=[
-            (Case(T(2), always(2, 1), T(1)), IndexError),
-            (Case(T(2), always(0, 2), T(1)), ValueError),
-            (Case(T(2, 3), always(0, 1), T(1, 2)), ValueError),
+            (Case(T(2), always(2, 1)), IndexError),
+            (Case(T(0), always(2, 1), "wrap"), IndexError),
+            (Case(T(2), T(1), "clip"), TypeError),
+            (Case(T(2), always(0, 1), "nearest"), ValueError),
         ],
+        vary=on_tensor(vary_take, 0),
     ),
     Row(
-        "scatter[dim]",
-        scatter_elements,
-        [
-            *[
-                Case(T("m", 3), 1, index("m", 4, size=3), T("m", 5), reduce=reduce)
-                for reduce in (None, "add", "multiply", "mean", "amax", "amin")
-            ],
-            Case(T("n", 3), 0, index("m", 2, size="n"), 7),
-        ],
-        kinds="uif",
-        call=paddle.scatter,
-        errors=[
-            (Case(T(2), 0, always(2, 1), 1), IndexError),
-            (Case(T(2), 0, always(0, 2), T(1)), RuntimeError),
-            (Case(T(2, 2), 1, always(0, 3, 1), 1), RuntimeError),
-            (Case(T(2), 0, always(0, 1), 1, reduce="median"), ValueError),
-        ],
-    ),
-    Row(
-        "scatter_nd_add",
-        scatter_nd_add,
-        [
-            Case(T(2, 2, "n"), index("m", 2, low=-2, size=2), T("m", "n")),
-            Case(T(3, "m"), index(2, 3, 1, size=3), T(2, 3, "m")),
-            Case(T("n", "n"), index(2, size="n"), T()),
-            Case(T("m"), index(2, 0, size=1), T(2, "m")),
-        ],
-        errors=[
-            (Case(T(4, 2), always(2, 1, 2), T(1)), IndexError),
-            (Case(T(2, 2), always(0, 1, 2), T(2)), ValueError),
-            (Case(T(2), always(0, 1, 1), T(1, dtype="int64")), TypeError),
-        ],
-    ),
-    Row(
-        "scatter_nd",
-        lambda index, updates, shape: scatter_nd_add(
-            np.zeros(shape, updates.dtype), index, updates
-        ),
-        [Case(index("m", 2, size=2), T("m", 3), [2, 2, 3])],
-        errors=[(Case(always(2, 1, 1), T(1), [2]), IndexError)],
-    ),
-    Row(
-        "masked_fill",
-        lambda x, mask, value: np.where(mask, np.asarray(value, x.dtype), x),
-        [
-            Case(T("m", "n"), mask("n"), 1),
-            Case(T("n"), mask("m", "n"), T()),
-            Case(T("m"), index("m", size=2), T("m")),
-        ],
-        errors=[(Case(T(2), mask(3), 0), ValueError), (Case(T(2), mask(2), "0"), TypeError)],
+        "take_along_dim",
+        take_along_axis,
+        [Case(T("m", "n"), index("m", 5, size="n"), 1)],
+        vary=on_tensor(vary_take_along),
     ),
 ]

@@ -1,6 +1,7 @@
 import numpy as np
 
-from operators.table import Case, Row, T
+from operators.rows_shapes import on_tensor
+from operators.table import Case, Fault, Row, T
 
 X, S = T("m", "n", "k"), np.s_
 ROWS_OF, COLUMNS = T("m", low=-3, high=3, dtype="int64"), T("m", low=0, high="k", dtype="int32")
@@ -17,6 +18,36 @@ def put(x, value, *key):
     return result
 
 
+def random_slice(dice, size):
+    start, stop = (dice.pick(None, dice.integer(-size - 1, size + 1)) for _ in range(2))
+    return slice(start, stop, dice.pick(None, 1, 2, -1, -2))
+
+
+def basic_key(dice, shape):
+    key = [dice.pick(dice.axis(size), random_slice(dice, size)) for size in shape]
+    start = dice.integer(0, len(key))
+    key[start : dice.integer(start, len(key))] = [...]
+    if dice.flag():
+        key.insert(dice.integer(0, len(key)), None)
+    return key
+
+
+def array_key(dice, shape):
+    """Index tensors for some axes, and whole slices for the others."""
+    picked, axes = dice.shape(1, 2), [axis % len(shape) for axis in dice.axes(len(shape))]
+    return [
+        T(*picked, low=-size, high=size, dtype="int64") if axis in axes else S[:]
+        for axis, size in enumerate(shape)
+    ]
+
+
+def vary_setitem(dice, shape):
+    if dice.flag():
+        return T(), *array_key(dice, shape)
+    key = basic_key(dice, shape)
+    return T(*dice.broadcastable(np.empty(shape)[*key].shape)), *key
+
+
 ROWS = [
     Row(
         "getitem",
@@ -29,6 +60,7 @@ ROWS = [
             (Case(T(2), 0, 0), IndexError),
             (Case(X, 1.0), ValueError),
         ],
+        vary=on_tensor(basic_key),
     ),
     Row(
         "getitem[arrays]",
@@ -43,6 +75,7 @@ ROWS = [
         ],
         call=get,
         errors=[(Case(X, [3]), IndexError), (Case(X, T(2, dtype="bool")), IndexError)],
+        vary=on_tensor(array_key),
     ),
     Row(
         "setitem",
@@ -59,5 +92,15 @@ ROWS = [
         "uifc",
         call=put,
         errors=[(Case(X, T(3), 0), ValueError), (Case(X, 0, [7]), IndexError)],
+        vary=on_tensor(vary_setitem),
+        faults=[
+            Fault(
+                "With index arrays, a broadcast value gets a gradient from uninitialised memory.",
+                lambda x, value, *key: (
+                    any(np.ndim(entry) for entry in key) and np.shape(value) != x[key].shape
+                ),
+                "gradients",
+            )
+        ],
     ),
 ]

@@ -168,7 +168,9 @@ def write(target: Tensor, value: Tensor, *, consume: bool = False, counted: bool
     if _is_alone(target):
         if not (consume and _is_alone(value)):
             value = copy(value)
+        version = target._version + (counted and not target._storage)
         target._data, target._storage = value._data, value._storage
+        target._version = version
         if state.grad:
             _take_node(target, value)
         return
@@ -229,8 +231,10 @@ def rebind(target: Tensor, value: Tensor) -> None:
     if value is target:
         return
     _check_writable(target)
+    version = target._version + 1
     _transfer(target, wrap(target._data, target._node))
     _transfer(value, target)
+    target._version = version
     if state.grad:
         _take_node(target, value)
     elif target._node is not None:

@@ -119,6 +119,13 @@ def _setitem(x: Tensor, key: Any, value: Any) -> None:
             writes.write_view(x, views.slice_view, view, key=basic)
 
 
+def assigned(x: Tensor, index: Any, value: Any) -> Tensor:
+    """A copy of `x` after `x[index] = value`."""
+    result = maps.copy(x)
+    result[index] = value
+    return result
+
+
 def _named(name: str, function: Any) -> Any:
     def method(*arguments: Any) -> Any:
         try:
