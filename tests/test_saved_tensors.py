@@ -50,6 +50,14 @@ def test_backward_reads_only_what_the_hooks_kept(function, size):
     assert len(stored) == count
 
 
+def test_each_tensor_is_packed_once_and_in_order():
+    x, y, packed = leaf(1), leaf(1), []
+    with saved_tensors_hooks(lambda t: packed.append(float(t)), paddle.to_tensor):
+        paddle.atan2(x, y)
+        paddle.multiply(x, y)
+    assert packed == [float(x), float(y)] * 2
+
+
 def test_hooks_nest_and_belong_to_a_thread():
     x = paddle.to_tensor(0.0, stop_gradient=False)
     with saved_tensors_hooks(lambda t: t * 2, lambda t: t):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import weakref
@@ -26,6 +27,12 @@ def _reads(rule: Rule | None) -> tuple[Any, ...]:
         return ()
     names = rule.__code__.co_varnames[1 : rule.__code__.co_argcount]
     return tuple(_OPERANDS.get(name, name) for name in names)
+
+
+@functools.cache
+def _union(*groups: tuple[int, ...]) -> tuple[int, ...]:
+    """Each position once, in order, with the result's last."""
+    return tuple(sorted(set().union(*groups), key=lambda position: (position < 0, position)))
 
 
 class Primitive:
@@ -170,7 +177,7 @@ class _Applied(Node):
                 edges.append(None)
             else:
                 edges.append(operand._node)
-                keeps = keeps + needs if keeps is not needs else keeps
+                keeps = _union(keeps, needs) if keeps else needs
         self.edges = edges
         saved: dict[int, Any] = {}
         for position in keeps:

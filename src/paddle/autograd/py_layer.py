@@ -218,8 +218,8 @@ class _Custom(Node):
             port = Port(y._data, self, index)
             if not context.grad_in_dtype_consistent:
                 port.dtype = None
-            if key in in_place and edges[key] and key not in indices:
-                self._overwrite(y, edges[key], port)
+            if key in in_place and key not in indices and (before := edges[key]):
+                self._overwrite(y, before, port)
             elif key in edges or y._node or y._view or _is_from_outside(y):
                 y = _alias(y)
                 y._node = port

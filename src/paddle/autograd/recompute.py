@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,15 +38,17 @@ def _packing(packer: autograd.Packer) -> Iterator[None]:
 
 
 @contextmanager
-def _drawing_as(generator: random.Generator | None) -> Iterator[None]:
-    """Draw from the state of `generator` in this block, and afterwards go on as before it."""
-    now = vars(random.default_generator)
-    before = now.copy()
-    now.update(vars(generator) if generator else {})
+def _drawing_from(position: tuple[int, int] | None) -> Iterator[None]:
+    """Draw random numbers from `position` in this block, and afterwards go on as before it."""
+    if position is None:
+        yield
+        return
+    before = random.stream.position()
+    random.stream.restart(*position)
     try:
         yield
     finally:
-        now.update(before if generator else {})
+        random.stream.restart(*before)
 
 
 class _Held:
@@ -74,7 +75,7 @@ class _Segment:
         values = [*args, *kwargs.values()]
         tensors = {id(x): _Held(None, autograd.save(x)) for x in values if isinstance(x, Tensor)}
         self.values = [tensors.get(id(value), value) for value in values]
-        self.generator = copy.copy(random.default_generator) if preserve else None
+        self.position = random.stream.position() if preserve else None
         self.dropped: list[weakref.ref[_Held]] = []  # each lives as long as the node that needs it
 
     def drop(self, _: Tensor) -> _Held:
@@ -94,5 +95,5 @@ class _Segment:
         tensors = {id(held): held() for held in self.values if isinstance(held, _Held)}
         values = [tensors.get(id(value), value) for value in self.values]
         count = len(values) - len(self.names)
-        with using(None, grad=True), _packing(collect), _drawing_as(self.generator):
+        with using(None, grad=True), _packing(collect), _drawing_from(self.position):
             self.function(*values[:count], **dict(zip(self.names, values[count:])))
