@@ -11,6 +11,11 @@ from oarlock.core.dtypes import DType
 from oarlock.core.sizes import Shape
 from oarlock.core.tape import Leaf, Node
 
+if TYPE_CHECKING:
+    from paddle._members import Members  # what `paddle` attaches; see scripts/write_stubs.py
+else:
+    Members = object
+
 
 class Storage:
     """What the tensors that alias one piece of memory have in common."""
@@ -32,7 +37,7 @@ class Storage:
         return [view for ref in self.views if (view := ref()) is not None]
 
 
-class Tensor:
+class Tensor(Members):
     """An array of elements of one dtype, which may carry a gradient."""
 
     __slots__ = ("__dict__", "__weakref__", "_data", "_node", "_storage", "_view")
@@ -43,6 +48,7 @@ class Tensor:
     _storage: Storage | None  # made when first needed
     _view: tuple[Tensor, Any, dict[str, Any]] | None  # parent, primitive and its parameters
     _grad: Tensor | None = None
+    _name: str | None = None
     _stopped_node: Node | None = None
     _strides: tuple[Any, Any] = (None, ())  # a `_view`, and the strides that it leads to
     _past_writes = 0  # in-place writes that its Storage has not counted
@@ -94,15 +100,16 @@ class Tensor:
 
     if TYPE_CHECKING:
 
-        def __getattr__(self, name: str) -> Any: ...
         def __getitem__(self, key: Any) -> Tensor: ...
         def __setitem__(self, key: Any, value: Any) -> None: ...
         def __neg__(self) -> Tensor: ...
-        def __invert__(self) -> Tensor: ...
         def __add__(self, other: Any) -> Tensor: ...
         def __eq__(self, other: Any) -> Tensor: ...  # type: ignore[override]
         def __ne__(self, other: Any) -> Tensor: ...  # type: ignore[override]
 
+        __pos__ = __abs__ = __invert__ = __neg__
+        __rand__ = __ror__ = __rxor__ = __rmatmul__ = __add__
+        __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __add__
         __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
         __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __pow__ = __rpow__ = __add__
         __and__ = __or__ = __xor__ = __matmul__ = __lt__ = __le__ = __gt__ = __ge__ = __add__

@@ -97,10 +97,8 @@ class Device(str):
     __slots__ = ()
 
     def __new__(cls, type: str | int | Place, index: int | None = None) -> Device:
-        if isinstance(type, Place):
-            type = "cpu"
-        elif isinstance(type, int):
-            type, index = "cuda", type
+        if isinstance(type, (Place, int)):
+            type = "cpu" if isinstance(type, Place) else f"cuda:{type}"
         elif not isinstance(type, str):
             raise TypeError(f"device: needs a name, a number or a Place, got {type!r}")
         kind, _, number = type.strip().lower().partition(":")

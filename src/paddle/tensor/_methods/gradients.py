@@ -32,7 +32,7 @@ class GradNode:
     @property
     def next_functions(self) -> list[GradNode | None]:
         """The steps that get this one's results; None for an operand without a gradient."""
-        return [edge and GradNode(edge) for edge in self._node.edges]
+        return [GradNode(edge) if edge else None for edge in self._node.edges]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, GradNode) and self._node is other._node
@@ -78,7 +78,7 @@ class Gradients(Tensor):
     @property
     def grad_fn(self) -> GradNode | None:
         """The step of the backward pass that takes this tensor's gradient, if it has one."""
-        return self._node and GradNode(self._node)
+        return GradNode(self._node) if self._node else None
 
     @property
     def is_leaf(self) -> bool:

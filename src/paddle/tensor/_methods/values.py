@@ -125,8 +125,9 @@ class Values(Tensor):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
         """A new leaf, under a name of its own."""
-        make, arguments, *rest = self.__reduce_ex__(4)
-        twin = memo[id(self)] = make(*copy.deepcopy(arguments, memo))  # type: ignore[operator]
+        recipe: Any = self.__reduce_ex__(4)
+        make, arguments, *rest = recipe
+        twin = memo[id(self)] = make(*copy.deepcopy(arguments, memo))
         if rest and rest[0] is not None:
             twin.__setstate__(copy.deepcopy(rest[0], memo))
         twin.name = self.name + unique_name.generate("_deepcopy")
