@@ -60,7 +60,11 @@ class MemberStub:
 
     def __init__(self) -> None:
         (declaration,) = ast.parse(inspect.getsource(Tensor)).body
-        declared = bound_names(declaration) | {*vars(type("Empty", (), {})), *Tensor.__slots__, "__annotations__"}
+        declared = bound_names(declaration) | {
+            *vars(type("Empty", (), {})),
+            *Tensor.__slots__,
+            "__annotations__",
+        }
         self.members = {k: v for k, v in sorted(vars(Tensor).items()) if k not in declared}
         self.imports = {("oarlock.core.tensor", "Tensor"): "Tensor", ("typing", "Any"): "Any"}
 
@@ -135,7 +139,11 @@ def home_of(name: str, value: Any) -> tuple[str, str]:
     for wanted in (name, value.__name__):
         for path, module in sorted(sys.modules.items()):
             is_ours = path.startswith(("paddle.", "oarlock."))
-            if is_ours and vars(module).get(wanted) is value and wanted in bound_names(tree_of(path)):
+            if (
+                is_ours
+                and vars(module).get(wanted) is value
+                and wanted in bound_names(tree_of(path))
+            ):
                 return path, wanted
     raise LookupError(f"no module binds paddle.{name} by a statement that a type checker can see")
 
@@ -165,7 +173,9 @@ def package_stub() -> str:
         imports[module].append(f"{own} as {name if own == name else '_' + name}")
         if own != name:  # only `as` the same name exports
             assignments.append(f"{name} = _{name}")
-    lines = [f"from {module} import {', '.join(names)}" for module, names in sorted(imports.items())]
+    lines = [
+        f"from {module} import {', '.join(names)}" for module, names in sorted(imports.items())
+    ]
     return "\n".join([HEADER, "import builtins", *lines, "", *assignments, ""])
 
 

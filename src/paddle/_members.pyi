@@ -5,6 +5,7 @@ from collections.abc import Callable
 from collections.abc import Iterator
 from collections.abc import Sequence
 import numpy as np
+from oarlock.core import sizes
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from paddle import autograd
@@ -61,6 +62,9 @@ class Members:
     def _conform(self, shape: Shape, dtype: np.dtype) -> Tensor:
         """A gradient summed and cast to suit an operand of this shape and dtype."""
     def _copy_to(self, place: Place, blocking: builtins.bool = True) -> Tensor: ...
+    @property
+    def _dense_shape(self) -> sizes.Shape:
+        """`_shape`, which a sparse tensor refuses."""
     def _grad_ivar(self) -> Tensor | None: ...
     def _grad_name(self) -> str: ...
     def _grad_value(self) -> DenseTensor | None: ...
@@ -247,7 +251,9 @@ class Members:
     def clone(self, name: str | None = None) -> Tensor:
         """A copy through which gradients flow."""
     def coalesce(self, name: str | None = None) -> Tensor:
-        """The same sparse tensor with its indices in order, and the values at one place added up."""
+        """The same as `sparse.coalesce`."""
+    def cols(self) -> NoReturn:
+        """Only a CSR tensor has this."""
     def combinations(self, r: builtins.int = 2, with_replacement: builtins.bool = False, name: str | None = None) -> Tensor:
         """A row for each way to choose `r` elements of a vector, in the order of `itertools`."""
     def complex128(self) -> Tensor:
@@ -280,6 +286,8 @@ class Members:
         """A copy of the box of `shape` that starts at `offsets`. A size of -1 reaches the end."""
     def cross(self, y: Tensor, axis: builtins.int | None = 9, name: str | None = None) -> Tensor:
         """The cross product along `axis`. The default, 9, means the first axis of size 3."""
+    def crows(self) -> NoReturn:
+        """Only a CSR tensor has this."""
     def cuda(self, device_id: builtins.int | None = None, blocking: builtins.bool = True) -> Tensor: ...
     def cummax(self, axis: builtins.int | None = None, dtype: DTypeLike = 'int64', name: str | None = None) -> tuple[Tensor, Tensor]:
         """The largest element so far and its index, the last of equal ones. A NaN wins."""
@@ -301,6 +309,8 @@ class Members:
     def data_ptr(self) -> builtins.int: ...
     def deg2rad(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """Degrees as radians."""
+    def dense_dim(self) -> builtins.int:
+        """How many axes each stored value has."""
     def detach(self) -> Tensor:
         """An alias through which no gradient flows."""
     def detach_(self) -> Tensor:
@@ -509,6 +519,8 @@ class Members:
         """out[i, j] = x[i, index[i, j]], for two matrices. An index may not be negative."""
     def index_select(self, index: Tensor, axis: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The slices along `axis` that the vector `index` names. The axis may also come second."""
+    def indices(self) -> NoReturn:
+        """Only a COO tensor has this."""
     def inner(self, y: Tensor, name: str | None = None) -> Tensor:
         """Sums of products over the last axes. One element that does not fit acts as a factor."""
     @property
@@ -526,6 +538,8 @@ class Members:
         """This tensor in int8; itself, if it has that dtype."""
     def inverse(self, name: str | None = None) -> Tensor:
         """The inverse of each square matrix. A singular one raises ValueError."""
+    def is_coalesced(self) -> NoReturn:
+        """Only a COO tensor has this."""
     def is_complex(self) -> builtins.bool: ...
     def is_contiguous(self) -> builtins.bool: ...
     is_cuda: builtins.bool
@@ -537,9 +551,12 @@ class Members:
     def is_integer(self) -> builtins.bool: ...
     @property
     def is_leaf(self) -> builtins.bool: ...
+    def is_same_shape(self, y: Tensor) -> builtins.bool:
+        """Whether the shapes are equal, whatever the forms."""
     def is_selected_rows(self) -> builtins.bool: ...
     def is_sparse(self) -> builtins.bool: ...
     def is_sparse_coo(self) -> builtins.bool: ...
+    def is_sparse_csr(self) -> builtins.bool: ...
     def is_tensor(self) -> builtins.bool: ...
     def isclose(self, y: Tensor, rtol: builtins.float = 1e-05, atol: builtins.float = 1e-08, equal_nan: builtins.bool = False, name: str | None = None) -> Tensor:
         """Whether |x - y| <= atol + rtol * |y|, for each element."""
@@ -726,6 +743,8 @@ class Members:
         """A tensor of zeros, by default in this tensor's dtype."""
     def nextafter(self, y: Tensor, name: str | None = None) -> Tensor:
         """The float next to `x` in the direction of `y`."""
+    def nnz(self) -> NoReturn:
+        """Only a sparse tensor has this."""
     def nonzero(self, as_tuple: builtins.bool = False, *, out: Tensor | None = None) -> Any:
         """A row of indices for each element that is not zero; `as_tuple`, a vector for each axis."""
     def norm(self, p: builtins.float | str | None = None, axis: AxesLike = None, keepdim: builtins.bool = False, out: Tensor | None = None, dtype: DTypeLike = None, name: str | None = None) -> Tensor:
@@ -901,6 +920,8 @@ class Members:
         """The solution of `x @ result == y`, or without `left` of `result @ x == y`."""
     def sort(self, axis: builtins.int = -1, descending: builtins.bool = False, stable: builtins.bool = False, name: str | None = None) -> Tensor:
         """The elements in order along `axis`. The gradient follows `argsort`."""
+    def sparse_dim(self) -> builtins.int:
+        """How many axes have indices. The batch of a CSR tensor does not count."""
     def split(self, num_or_sections: builtins.int | ShapeLike, axis: IntLike = 0, name: str | None = None) -> list[Tensor]:
         """Copies of that many equal parts, or of parts of the given lengths, of which one may be -1."""
     def split_with_sizes(self, split_sizes: Sequence[builtins.int], dim: builtins.int = 0) -> list[Tensor]:
@@ -972,6 +993,12 @@ class Members:
         """The whole of `x` repeated along each axis. The shorter of the two is padded in front."""
     def to(self, *args: Any, **kwargs: Any) -> Tensor:
         """On another device or in another dtype, each given by name, by itself or by a tensor."""
+    def to_dense(self) -> NoReturn:
+        """Only a sparse tensor has this."""
+    def to_sparse_coo(self, sparse_dim: builtins.int) -> Tensor:
+        """The slices that are not all zero, with indices for the first `sparse_dim` axes."""
+    def to_sparse_csr(self) -> Tensor:
+        """The elements of a matrix, or of a batch of matrices, that are not zero."""
     def tolist(self) -> Any: ...
     def topk(self, k: IntLike, axis: builtins.int | None = None, largest: builtins.bool = True, sorted: builtins.bool = True, name: str | None = None, *, out: tuple[Tensor, Tensor] | None = None) -> _TopK:
         """The `values` and `indices` of the `k` largest or smallest elements, by default of each row."""
@@ -1019,6 +1046,8 @@ class Members:
     def unstack(self, axis: builtins.int = 0, num: builtins.int | None = None) -> list[Tensor]:
         """A copy for each index along `axis`, which must have size `num` if that is given."""
     def value(self) -> Tensor: ...
+    def values(self) -> NoReturn:
+        """Only a sparse tensor has this."""
     def vander(self, n: builtins.int | None = None, increasing: builtins.bool = False, name: str | None = None) -> Tensor:
         """A row for each element of a vector, with its powers from `n - 1` down to 0, or else up."""
     def var(self, axis: AxesLike = None, unbiased: builtins.bool | None = None, keepdim: builtins.bool = False, name: str | None = None, *, correction: builtins.float = 1, out: Tensor | None = None) -> Tensor:
