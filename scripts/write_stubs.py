@@ -10,10 +10,10 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import functools
 import inspect
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
@@ -42,30 +42,34 @@ def import_of(name: str, module: str) -> tuple[str, str]:
     return module, name
 
 
-def bound_names(tree: ast.AST) -> set[str]:
-    """The names that a module or a class defines or assigns, leaving out what it imports."""
+def declared_names(tree: ast.AST) -> set[str]:
+    """The names that the body of a class defines or assigns."""
     names = set()
     for node in ast.iter_child_nodes(tree):
-        if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+        if isinstance(node, ast.FunctionDef):
             names.add(node.name)
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             names.add(node.id)
         else:
-            names |= bound_names(node)
+            names |= declared_names(node)
     return names
 
 
-class MemberStub:
-    """The text of a class with Tensor's attached members, and the imports that they need."""
+def home_of(name: str, value: Any) -> str | None:
+    """The module in which a `def` or `class` statement gives `value` this name, if there is one."""
+    module = getattr(value, "__module__", None)
+    if module not in sys.modules or vars(sys.modules[module]).get(name) is not value:
+        return None
+    definitions = (ast.FunctionDef, ast.ClassDef)
+    found = any(isinstance(n, definitions) and n.name == name for n in tree_of(module).body)
+    return module if found else None
 
-    def __init__(self) -> None:
-        (declaration,) = ast.parse(inspect.getsource(Tensor)).body
-        declared = bound_names(declaration) | {
-            *vars(type("Empty", (), {})),
-            *Tensor.__slots__,
-            "__annotations__",
-        }
-        self.members = {k: v for k, v in sorted(vars(Tensor).items()) if k not in declared}
+
+class Stub:
+    """Declarations of the values in `members`, and the imports that those need."""
+
+    def __init__(self, members: dict[str, Any], are_methods: bool) -> None:
+        self.members, self.are_methods = members, are_methods
         self.imports = {("oarlock.core.tensor", "Tensor"): "Tensor", ("typing", "Any"): "Any"}
 
     def local_name(self, name: str, module: str) -> str:
@@ -89,11 +93,12 @@ class MemberStub:
         return ast.unparse(tree)
 
     def parameters(self, signature: inspect.Signature, module: str) -> Iterator[str]:
-        yield "self"
+        if self.are_methods:
+            yield "self"
         starred = False
         for index, parameter in enumerate(signature.parameters.values()):
             stars = {parameter.VAR_POSITIONAL: "*", parameter.VAR_KEYWORD: "**"}.get(parameter.kind)
-            if not (index or stars):
+            if self.are_methods and not (index or stars):
                 continue
             if parameter.kind is parameter.KEYWORD_ONLY and not starred:
                 yield "*"
@@ -121,68 +126,57 @@ class MemberStub:
                 yield from self.function(name, value.fset)
         elif inspect.isfunction(value):
             yield from self.function(name, value)
+        elif isinstance(value, paddle.dtype):
+            yield f"{name}: dtype"
+        elif value is paddle.dtype:
+            yield f"{name} = {self.local_name('DType', value.__module__)}"
+        elif type(value) in LITERALS:
+            yield f"{name}: {'None' if value is None else 'builtins.' + type(value).__name__}"
         else:
-            kind = "None" if value is None else f"builtins.{type(value).__name__}"
-            yield f"{name}: {kind if type(value) in LITERALS else 'Any'}"
+            yield f"{name}: Any"
 
-    def text(self) -> str:
-        body = [f"    {line}" for item in self.members.items() for line in self.member(*item)]
+    def text(self, body: list[str]) -> str:
         imports = ["import builtins"]
         for (module, name), local in sorted(self.imports.items()):
             line = f"from {module} import {name}" if name else f"import {module}"
             imports.append(line if local == (name or module) else f"{line} as {local}")
-        return "\n".join([HEADER, *imports, "", "class Members:", *body, ""])
+        return "\n".join([HEADER, *imports, "", *body, ""])
 
 
-def home_of(name: str, value: Any) -> tuple[str, str]:
-    """The module that defines `value`, and the name there: `name` itself if it is bound to it."""
-    for wanted in (name, value.__name__):
-        for path, module in sorted(sys.modules.items()):
-            is_ours = path.startswith(("paddle.", "oarlock."))
-            if (
-                is_ours
-                and vars(module).get(wanted) is value
-                and wanted in bound_names(tree_of(path))
-            ):
-                return path, wanted
-    raise LookupError(f"no module binds paddle.{name} by a statement that a type checker can see")
+def member_stub() -> str:
+    (declaration,) = ast.parse(inspect.getsource(Tensor)).body
+    usual = {*vars(type("Empty", (), {})), *Tensor.__slots__, "__annotations__"}
+    attached = vars(Tensor).keys() - usual - declared_names(declaration)
+    stub = Stub({name: vars(Tensor)[name] for name in sorted(attached)}, are_methods=True)
+    body = [f"    {line}" for item in stub.members.items() for line in stub.member(*item)]
+    return stub.text(["class Members:", *body])
 
 
 def public_names() -> dict[str, Any]:
     found = {}
     for name in dir(paddle):
         if name[0] != "_" or name == "__version__":
-            try:
+            with contextlib.suppress(ModuleNotFoundError):  # reserved for a later module
                 found[name] = getattr(paddle, name)
-            except ModuleNotFoundError:  # reserved for a module that is not written yet
-                continue
     return found
 
 
 def package_stub() -> str:
-    imports, assignments = defaultdict(list), []
-    for name, value in public_names().items():
-        if isinstance(value, ModuleType):
-            module, _, own = value.__name__.rpartition(".")
-        elif callable(value):
-            module, own = home_of(name, value)
+    """Imports what has a definition of its own, and declares what other functions have made."""
+    stub, imports, body = Stub(public_names(), are_methods=False), [], []
+    for name, value in stub.members.items():
+        is_module = isinstance(value, ModuleType)
+        if module := value.__name__.rpartition(".")[0] if is_module else home_of(name, value):
+            imports.append(f"from {module} import {name} as {name}")
         else:
-            kind = "None" if value is None else f"builtins.{type(value).__name__}"
-            assignments.append(f"{name}: {'dtype' if isinstance(value, paddle.dtype) else kind}")
-            continue
-        imports[module].append(f"{own} as {name if own == name else '_' + name}")
-        if own != name:  # only `as` the same name exports
-            assignments.append(f"{name} = _{name}")
-    lines = [
-        f"from {module} import {', '.join(names)}" for module, names in sorted(imports.items())
-    ]
-    return "\n".join([HEADER, "import builtins", *lines, "", *assignments, ""])
+            body += stub.member(name, value)
+    return stub.text([*sorted(imports), "", *body])
 
 
 def main() -> None:
     folder = Path(paddle.__file__).parent
     # In this order, since a lazy module may attach members when it loads.
-    stubs = {"__init__.pyi": package_stub(), "_members.pyi": MemberStub().text()}
+    stubs = {"__init__.pyi": package_stub(), "_members.pyi": member_stub()}
     for name, text in stubs.items():
         path = folder / name
         if "--check" not in sys.argv:

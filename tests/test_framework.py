@@ -159,6 +159,14 @@ def test_nests():
         utils.pack_sequence_as(nest, [1])
 
 
+def test_functions_of_nn_at_the_top_level():
+    for rank in (1, 2, 3):
+        x = paddle.ones([1, 1] + [2] * rank)
+        assert getattr(paddle, f"conv{rank}d")(x, x).item() == 2**rank
+    assert paddle.adaptive_avg_pool1d(paddle.to_tensor([[[1.0, 3.0]]]), 1).item() == 2
+    assert paddle.layer_norm(paddle.to_tensor([[1.0, 3.0]]), [2]).round().tolist() == [[-1, 1]]
+
+
 def test_batch():
     assert list(paddle.batch(lambda: range(3), 2)()) == [[0, 1], [2]]
     assert list(paddle.batch(lambda: range(3), 2, drop_last=True)()) == [[0, 1]]

@@ -18,8 +18,10 @@ NICKNAMES = {
     "half": "float16",
     "float": "float32",
     "double": "float64",
+    "cfloat": "complex64",
+    "cdouble": "complex128",
 }
-OWN_NAMES = [*NICKNAMES.values(), "bfloat16", "bool", "complex64", "complex128"]
+OWN_NAMES = [*NICKNAMES.values(), "bfloat16", "bool"]
 
 
 @pytest.fixture
@@ -63,6 +65,11 @@ def test_facts_of_a_dense_cpu_tensor(x):
             getattr(x, name)()
     with pytest.raises(RuntimeError, match="CPU only"):
         x.pin_memory()
+
+
+def test_a_shape_makes_a_parameter():
+    made = paddle.to_tensor([1, 2]).create_parameter("float64", is_bias=True)
+    assert (made.dtype, made.tolist(), made.trainable) == (paddle.float64, [[0, 0]], True)
 
 
 def test_strides_and_offset(x):

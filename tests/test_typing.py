@@ -13,6 +13,7 @@ TENSOR = "oarlock.core.tensor.Tensor"
 TYPES = {
     "paddle.matmul(x, x)": TENSOR,
     "paddle.sin(x)": TENSOR,
+    "paddle.zeros([2])": TENSOR,
     "paddle.linalg.inv(x)": TENSOR,
     "paddle.nn.functional.relu(x)": TENSOR,
     "x.exp_().sum(axis=0).float().T": TENSOR,

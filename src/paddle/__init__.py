@@ -83,6 +83,7 @@ cfloat, cdouble = complex64, complex128
 # Modules, and names from them, that load on first use.
 _LAZY = {
     "base": "base",
+    "compat": "compat",
     "core": "base.core",
     "cuda": "cuda",
     "fft": "fft",
@@ -97,7 +98,12 @@ _LAZY = {
     "vision": "vision",
     "IrGuard": "pir_utils",
     "ParamAttr": "nn.parameter",
+    "adaptive_avg_pool1d": "nn.functional",
     "check_shape": "base.data_feeder",
+    "conv1d": "nn.functional",
+    "conv2d": "nn.functional",
+    "conv3d": "nn.functional",
     "create_parameter": "nn.parameter",
+    "layer_norm": "nn.functional",
 }
 __getattr__ = _lazy.load_on_use(globals(), _LAZY)

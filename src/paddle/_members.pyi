@@ -21,7 +21,8 @@ from paddle.tensor._methods.dense import DenseTensor
 from paddle.tensor._methods.facts import Size
 from paddle.tensor._methods.gradients import GradNode
 from paddle.tensor.random_state import Generator
-from paddle.tensor.search import _TopK
+from paddle.tensor.search.order import _TopK
+from paddle.tensor.stat.quantiles import _Fractions
 from paddle.utils import dlpack
 from typing import Any
 from typing import NoReturn
@@ -117,6 +118,10 @@ class Members:
         """Whether no element is zero."""
     def allclose(self, y: Tensor, rtol: builtins.float = 1e-05, atol: builtins.float = 1e-08, equal_nan: builtins.bool = False, name: str | None = None) -> Tensor:
         """Whether `isclose` holds everywhere, as a boolean scalar."""
+    def amax(self, axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+        """`max`, which also takes PyTorch's keywords and `out`."""
+    def amin(self, axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+        """`min`, which also takes PyTorch's keywords and `out`."""
     def angle(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The argument of a complex number, in radians."""
     def any(self, axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
@@ -131,6 +136,8 @@ class Members:
         """Where the first NaN or else the first minimum is; without `axis`, in the flattened `x`."""
     def argsort(self, axis: builtins.int = -1, descending: builtins.bool = False, stable: builtins.bool = False, name: str | None = None) -> Tensor:
         """The indices that sort `x`. Equal elements keep their order, even without `stable`."""
+    def argwhere(self) -> Tensor:
+        """The same as `nonzero`."""
     def as_complex(self, name: str | None = None) -> Tensor:
         """The pairs along the last axis as complex numbers: a view, if strides can express it."""
     def as_real(self, name: str | None = None) -> Tensor:
@@ -173,13 +180,15 @@ class Members:
         """Fill `x` with 1 at chance `p`, and else 0. As in Paddle, `p` may lie beyond 0 or 1."""
     def bfloat16(self) -> Tensor:
         """This tensor in bfloat16; itself, if it has that dtype."""
+    def bincount(self, weights: Tensor | None = None, minlength: IntLike = 0, name: str | None = None) -> Tensor:
+        """How often each of 0, 1, 2, ... occurs in a vector, or the sum of its `weights`."""
     def bitwise_and(self, y: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
         """x & y."""
-    def bitwise_and_(self, y: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    def bitwise_and_(self, y: Tensor, name: str | None = None) -> Tensor:
         """`bitwise_and` in place: `x` takes the result, and is returned."""
     def bitwise_invert(self, out: Tensor | None = None, name: str | None = None) -> Tensor:
         """~x."""
-    def bitwise_invert_(self, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    def bitwise_invert_(self, name: str | None = None) -> Tensor:
         """`bitwise_not` in place: `x` takes the result, and is returned."""
     def bitwise_left_shift(self, y: Tensor, is_arithmetic: builtins.bool = True, out: Tensor | None = None, name: str | None = None) -> Tensor:
         """x << y, which is one thing arithmetically and logically. A negative `y` gives 0."""
@@ -187,11 +196,11 @@ class Members:
         """`bitwise_left_shift` in place: `x` takes the result, and is returned."""
     def bitwise_not(self, out: Tensor | None = None, name: str | None = None) -> Tensor:
         """~x."""
-    def bitwise_not_(self, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    def bitwise_not_(self, name: str | None = None) -> Tensor:
         """`bitwise_not` in place: `x` takes the result, and is returned."""
     def bitwise_or(self, y: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
         """x | y."""
-    def bitwise_or_(self, y: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    def bitwise_or_(self, y: Tensor, name: str | None = None) -> Tensor:
         """`bitwise_or` in place: `x` takes the result, and is returned."""
     def bitwise_right_shift(self, y: Tensor, is_arithmetic: builtins.bool = True, out: Tensor | None = None, name: str | None = None) -> Tensor:
         """x >> y, filled with the sign bit if `is_arithmetic`, and otherwise with zeros."""
@@ -199,7 +208,7 @@ class Members:
         """`bitwise_right_shift` in place: `x` takes the result, and is returned."""
     def bitwise_xor(self, y: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
         """x ^ y."""
-    def bitwise_xor_(self, y: Tensor, out: Tensor | None = None, name: str | None = None) -> Tensor:
+    def bitwise_xor_(self, y: Tensor, name: str | None = None) -> Tensor:
         """`bitwise_xor` in place: `x` takes the result, and is returned."""
     @property
     def block(self) -> Block:
@@ -218,6 +227,8 @@ class Members:
         """Copies of tensors of one dtype, in the shape that they all broadcast to."""
     def broadcast_to(self, shape: ShapeLike, name: str | None = None) -> Tensor:
         """A copy repeated along new leading axes and axes of size 1. A size of -1 stays as it is."""
+    def bucketize(self, sorted_sequence: Tensor, out_int32: builtins.bool = False, right: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+        """`searchsorted` in a vector of boundaries, with the values first."""
     def byte(self) -> Tensor:
         """This tensor in uint8; itself, if it has that dtype."""
     def cast(self, dtype: DTypeLike) -> Tensor:
@@ -226,6 +237,8 @@ class Members:
         """`cast` in place: `x` takes the result, and is returned."""
     def cauchy_(self, loc: Any = 0, scale: Any = 1, name: str | None = None) -> Tensor:
         """Fill `x` with Cauchy numbers, half of which lie within `scale` of `loc`."""
+    def cdist(self, y: Tensor, p: builtins.float = 2.0, compute_mode: str = 'use_mm_for_euclid_dist_if_necessary', name: str | None = None) -> Tensor:
+        """The p-norm of each row of `x` minus each row of `y`. Leading axes broadcast."""
     def ceil(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """Rounded up."""
     def ceil_(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
@@ -234,6 +247,10 @@ class Members:
         """This tensor in int8; itself, if it has that dtype."""
     def cholesky(self, upper: builtins.bool = False, name: str | None = None) -> Tensor:
         """The lower triangular L for which L times its adjoint is `x`; with `upper`, that adjoint."""
+    def cholesky_inverse(self, upper: builtins.bool = False, name: str | None = None) -> Tensor:
+        """The inverse of one matrix A, given `x = cholesky(A, upper)`. All of `x` is read."""
+    def cholesky_solve(self, y: Tensor, upper: builtins.bool = False, name: str | None = None) -> Tensor:
+        """The solution of `A @ result == x`, given `y = cholesky(A, upper)`. Leading axes broadcast."""
     def chunk(self, chunks: builtins.int, axis: IntLike = 0, name: str | None = None) -> list[Tensor]:
         """Copies of `chunks` equal parts."""
     def clamp(self, min: Any = None, max: Any = None, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
@@ -262,6 +279,8 @@ class Members:
         """This tensor in complex64; itself, if it has that dtype."""
     def concat(self, axis: IntLike = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """Tensors of one dtype joined along an axis that they have."""
+    def cond(self, p: builtins.float | str | None = None, name: str | None = None) -> Tensor:
+        """The `matrix_norm` of `x` times that of its inverse."""
     def conj(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The complex conjugate."""
     def contiguous(self) -> Tensor: ...
@@ -271,6 +290,8 @@ class Members:
         """The magnitude of `x` with the sign of `y`. Integers stay integers."""
     def copysign_(self, y: Tensor | builtins.float, name: str | None = None) -> Tensor:
         """`copysign` in place: `x` takes the result, and is returned."""
+    def corrcoef(self, rowvar: builtins.bool = True, name: str | None = None) -> Tensor:
+        """`cov` divided by the variables' standard deviations. A constant variable gives NaN."""
     def cos(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The cosine."""
     def cos_(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
@@ -279,6 +300,10 @@ class Members:
         """The hyperbolic cosine."""
     def cosh_(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """`cosh` in place: `x` takes the result, and is returned."""
+    def count_nonzero(self, axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None) -> Tensor:
+        """The number of elements that are not zero."""
+    def cov(self, rowvar: builtins.bool = True, ddof: builtins.bool = True, fweights: Tensor | None = None, aweights: Tensor | None = None, name: str | None = None) -> Tensor:
+        """The covariances of the rows of `x`, or without `rowvar` of its columns; 0-d for one."""
     def cpu(self) -> Tensor: ...
     def create_tensor(self, name: str | None = None, persistable: builtins.bool = False) -> Tensor:
         """A scalar zero that serves as the target of `assign`, which gives it its shape."""
@@ -301,6 +326,8 @@ class Members:
         """Running sums; without `axis`, of the flattened `x`. By default integers add up in int64."""
     def cumsum_(self, axis: IntLike | None = None, dtype: DTypeLike = None, name: str | None = None) -> Tensor:
         """`cumsum` in place. Integers keep their dtype, and without `axis` `x` becomes a vector."""
+    def cumulative_trapezoid(self, x: Tensor | None = None, dx: builtins.float | Tensor | None = None, axis: builtins.int = -1, name: str | None = None) -> Tensor:
+        """`trapezoid` up to each sample but the first."""
     @property
     def data(self) -> Tensor:
         """The same as `detach()`. Assigning to it replaces the elements, in any shape."""
@@ -327,6 +354,8 @@ class Members:
         """A view whose last axis runs along a diagonal of two axes of `x`."""
     def diagonal_scatter(self, y: Tensor, offset: builtins.int = 0, axis1: builtins.int = 0, axis2: builtins.int = 1, name: str | None = None) -> Tensor:
         """A copy of `x` with `y`, cast, in what `diagonal` would give."""
+    def diff(self, n: builtins.int = 1, axis: builtins.int = -1, prepend: Tensor | None = None, append: Tensor | None = None, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+        """Each element minus the one before it, `n` times over; for booleans, whether they differ."""
     def digamma(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The derivative of `lgamma`."""
     def digamma_(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
@@ -348,6 +377,12 @@ class Members:
         """This tensor in float64; itself, if it has that dtype."""
     def dsplit(self, num_or_indices: builtins.int | Sequence[builtins.int], name: str | None = None) -> list[Tensor]:
         """`tensor_split` along axis 2."""
+    def eig(self, name: str | None = None) -> tuple[Tensor, Tensor]:
+        """The eigenvalues, unsorted, and eigenvectors of length 1 as columns. Both are complex."""
+    def eigvals(self, name: str | None = None) -> Tensor:
+        """The eigenvalues, complex and unsorted."""
+    def eigvalsh(self, UPLO: str = 'L', name: str | None = None) -> Tensor:
+        """The eigenvalues that `eigh` gives."""
     def element_size(self) -> builtins.int: ...
     def eq(self, y: Any, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """x == y, for each element."""
@@ -483,6 +518,12 @@ class Members:
         """0 where `x` is negative, 1 where it is positive, and `y` where it is zero."""
     def histogram(self, bins: builtins.int = 100, min: builtins.float = 0.0, max: builtins.float = 0.0, weight: Tensor | None = None, density: builtins.bool = False, name: str | None = None) -> Tensor:
         """The counts in equal bins from `min` to `max`, or across the elements if those are equal."""
+    def histogram_bin_edges(self, bins: builtins.int = 100, min: builtins.float = 0.0, max: builtins.float = 0.0, name: str | None = None) -> Tensor:
+        """The float32 edges of equal bins from `min` to `max`, or across the elements if both are 0."""
+    def histogramdd(self, bins: builtins.int | Sequence[builtins.int] | Sequence[Tensor] = 10, ranges: Sequence[builtins.float] | None = None, density: builtins.bool = False, weights: Tensor | None = None, name: str | None = None) -> tuple[Tensor, list[Tensor]]:
+        """The counts of points, whose coordinates lie along the last axis, and the bins' edges."""
+    def householder_product(self, tau: Tensor, name: str | None = None) -> Tensor:
+        """The first columns, as many as `x` has, of the product of `I - tau[i] * v @ adjoint(v)`."""
     def hsplit(self, num_or_indices: builtins.int | Sequence[builtins.int], name: str | None = None) -> list[Tensor]:
         """`tensor_split` along axis 1, or a vector along its only axis."""
     def hypot(self, y: Tensor, name: str | None = None) -> Tensor:
@@ -562,6 +603,8 @@ class Members:
         """Whether |x - y| <= atol + rtol * |y|, for each element."""
     def isfinite(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """Whether each element is neither infinite nor NaN."""
+    def isin(self, test_x: Tensor, assume_unique: builtins.bool = False, invert: builtins.bool = False, name: str | None = None) -> Tensor:
+        """Whether each element equals any of `test_x`; with `invert`, none of them."""
     def isinf(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """Whether each element is infinite."""
     def isnan(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
@@ -580,6 +623,8 @@ class Members:
     def itemsize(self) -> builtins.int: ...
     def kron(self, y: Tensor, name: str | None = None) -> Tensor:
         """The Kronecker product: a block `element * y` for each element of `x`."""
+    def kthvalue(self, k: IntLike, axis: builtins.int | None = None, keepdim: builtins.bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:
+        """The `k`-th entries, from 1, of `sort` and `argsort`, found in linear time."""
     layout: builtins.str
     def lcm(self, y: Tensor, name: str | None = None) -> Tensor:
         """The least common multiple of the magnitudes, or 0 if either is 0."""
@@ -657,8 +702,14 @@ class Members:
         """log(sum(exp(x))), without overflow."""
     def long(self) -> Tensor:
         """This tensor in int64; itself, if it has that dtype."""
+    def lstsq(self, y: Tensor, rcond: builtins.float | None = None, driver: str | None = None, name: str | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The shortest X that minimises |x @ X - y|, its squared residuals, and the rank and singular values of `x`. Those below `rcond` times the largest count as zero."""
     def lt(self, y: Any, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """x < y."""
+    def lu(self, pivot: builtins.bool = True, get_infos: builtins.bool = False, name: str | None = None) -> tuple[Tensor, ...]:
+        """L and U in one matrix, and the row that each step swapped in, in int32 and counted from 1."""
+    def lu_unpack(self, y: Tensor, unpack_ludata: builtins.bool = True, unpack_pivots: builtins.bool = True, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+        """P, L and U, whose product is the matrix for which `lu` gave `x` and the pivots `y`."""
     @property
     def mT(self) -> Tensor:
         """A view with the last two axes swapped."""
@@ -674,6 +725,8 @@ class Members:
         """A vector of the elements where `mask` holds. The two broadcast."""
     def matmul(self, y: Tensor, transpose_x: builtins.bool = False, transpose_y: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The matrix product over the last two axes; the others broadcast."""
+    def matrix_power(self, n: builtins.int, name: str | None = None) -> Tensor:
+        """The product of `n` copies of `x`, or of its inverse if `n` is negative."""
     def matrix_transpose(self, name: str | None = None) -> Tensor:
         """A view with the last two axes swapped."""
     def max(self, axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None) -> Tensor:
@@ -682,6 +735,8 @@ class Members:
         """The larger of each pair, or NaN if one is. A tie splits the gradient."""
     def mean(self, axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None, *, dtype: DTypeLike = None, out: Tensor | None = None) -> Tensor:
         """The mean. As in Paddle it keeps the dtype, so the mean of integers is truncated."""
+    def median(self, axis: builtins.int | None = None, keepdim: builtins.bool = False, mode: str = 'avg', name: str | None = None, *, out: Tensor | tuple[Tensor, Tensor] | None = None) -> Any:
+        """The middle element, or NaN if there is one. Without `axis`, equal ones share the gradient."""
     def min(self, axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None) -> Tensor:
         """The smallest element, or NaN if there is one. Equal minima share the gradient."""
     def minimum(self, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
@@ -692,8 +747,12 @@ class Members:
         """x - y * floor(x / y), which has the sign of `y`."""
     def mod_(self, y: Tensor | builtins.float, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """`remainder` in place: `x` takes the result, and is returned."""
+    def mode(self, axis: builtins.int = -1, keepdim: builtins.bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:
+        """The most frequent value, or the least of several, and the index at which it last occurs."""
     def moveaxis(self, source: AxesLike, destination: AxesLike, name: str | None = None) -> Tensor:
         """A view with the axes `source` at the positions `destination`."""
+    def msort(self, *, out: Tensor | None = None) -> Tensor:
+        """`sort` along the first axis."""
     def mul(self, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """x * y."""
     def mul_(self, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
@@ -722,6 +781,14 @@ class Members:
         """`x` with NaN and the infinities replaced; the latter by default by the dtype's limits."""
     def nan_to_num_(self, nan: builtins.float = 0.0, posinf: builtins.float | None = None, neginf: builtins.float | None = None, name: str | None = None) -> Tensor:
         """`nan_to_num` in place: `x` takes the result, and is returned."""
+    def nanmean(self, axis: AxesLike = None, keepdim: builtins.bool = False, name: str | None = None) -> Tensor:
+        """The mean of the elements that are not NaN. Integers give the default float type."""
+    def nanmedian(self, axis: AxesLike = None, keepdim: builtins.bool = False, mode: str = 'avg', name: str | None = None) -> Any:
+        """`median` of what is not NaN. As in Paddle it keeps the dtype, so integers are truncated."""
+    def nanquantile(self, q: _Fractions, axis: AxesLike = None, keepdim: builtins.bool = False, interpolation: str = 'linear') -> Tensor:
+        """`quantile` of the elements that are not NaN."""
+    def nansum(self, axis: AxesLike = None, dtype: DTypeLike = None, keepdim: builtins.bool = False, name: str | None = None) -> Tensor:
+        """`sum` of the elements that are not NaN."""
     def narrow(self, dim: builtins.int, start: IntLike, length: builtins.int) -> Tensor:
         """A view of `length` slices along `dim`, from `start` on. They must all exist."""
     def ndimension(self) -> builtins.int: ...
@@ -763,8 +830,12 @@ class Members:
     @property
     def offset(self) -> builtins.int:
         """The bytes between the start of the memory and the first element."""
+    def ormqr(self, tau: Tensor, y: Tensor, left: builtins.bool = True, transpose: builtins.bool = False, name: str | None = None) -> Tensor:
+        """`Q @ y`, or without `left` `y @ Q`, for Q = `householder_product(x, tau)` or its adjoint."""
     def outer(self, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The matrix of each element of `x` times each element of `y`; both are flattened."""
+    def pca_lowrank(self, q: builtins.int | None = None, center: builtins.bool = True, niter: builtins.int = 2, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+        """`svd_lowrank`, with `center` of `x` minus its mean row. V holds the principal directions."""
     def permute(self, dims: Sequence[builtins.int]) -> Tensor:
         """A view whose axis i is axis `dims[i]` of `input`."""
     persistable: builtins.bool
@@ -791,6 +862,10 @@ class Members:
         """A copy of `arr` with a value for each index, as in out[i, indices[i, j]] = values[i, j]."""
     def put_along_axis_(self, indices: Tensor, values: Tensor | complex, axis: builtins.int, reduce: str = 'assign', include_self: builtins.bool = True, broadcast: builtins.bool = True) -> Tensor:
         """`put_along_axis` in place: `arr` takes the result, and is returned."""
+    def qr(self, mode: str = 'reduced', name: str | None = None) -> Any:
+        """Q with orthonormal columns and an upper triangular R, whose product is `x`."""
+    def quantile(self, q: _Fractions, axis: AxesLike = None, keepdim: builtins.bool = False, interpolation: str = 'linear', name: str | None = None, *, out: Tensor | None = None) -> Tensor:
+        """What lies the fraction `q` of the way through the sorted elements, or NaN if there is one."""
     def rad2deg(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """Radians as degrees."""
     def random_(self, from_: builtins.int = 0, to: builtins.int | None = None, *, generator: Generator | None = None) -> Tensor:
@@ -807,6 +882,8 @@ class Members:
         """`reciprocal` in place: `x` takes the result, and is returned."""
     def reconstruct_from_(self, src: Tensor, blocking: builtins.bool = True) -> None:
         """Become an alias of `src` that has its place in autograd too."""
+    def reduce_as(self, target: Tensor, name: str | None = None) -> Tensor:
+        """`sum` over the axes along which `target` would broadcast to `x`, in the shape of `target`."""
     def register_hook(self, hook: Callable[[Tensor], Tensor | None]) -> autograd.HookHandle:
         """Call `hook` with this tensor's gradient; what it returns, if anything, replaces that."""
     def remainder(self, y: Tensor | builtins.float, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
@@ -916,6 +993,8 @@ class Members:
         """The view `input[start:end]` along each of `axes`."""
     def slice_scatter(self, value: Tensor, axes: Sequence[builtins.int], starts: ShapeLike, ends: ShapeLike, strides: ShapeLike, name: str | None = None) -> Tensor:
         """A copy of `x` with `value`, cast and broadcast, in what `strided_slice` would give."""
+    def slogdet(self, name: str | None = None) -> Tensor:
+        """The determinant's sign and the logarithm of its size, stacked along a new first axis."""
     def solve(self, y: Tensor, left: builtins.bool = True, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The solution of `x @ result == y`, or without `left` of `result @ x == y`."""
     def sort(self, axis: builtins.int = -1, descending: builtins.bool = False, stable: builtins.bool = False, name: str | None = None) -> Tensor:
@@ -963,6 +1042,8 @@ class Members:
         """`subtract` in place: `x` takes the result, and is returned."""
     def sum(self, axis: AxesLike = None, dtype: DTypeLike = None, keepdim: builtins.bool = False, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The sum, in `dtype` if that is given. Booleans and int32 add up in int64."""
+    def svd_lowrank(self, q: builtins.int | None = None, niter: builtins.int = 2, M: Tensor | None = None, name: str | None = None) -> tuple[Tensor, Tensor, Tensor]:
+        """Estimates of the `q` (by default 6) largest singular values of `x - M`, as U, S and V."""
     def swapaxes(self, perm: Sequence[builtins.int], name: str | None = None) -> Tensor:
         """A view whose axis i is axis `perm[i]` of `x`. `transpose(x, dim0, dim1)` swaps two axes."""
     def swapdims(self, perm: Sequence[builtins.int], name: str | None = None) -> Tensor:
@@ -1000,6 +1081,8 @@ class Members:
     def to_sparse_csr(self) -> Tensor:
         """The elements of a matrix, or of a batch of matrices, that are not zero."""
     def tolist(self) -> Any: ...
+    def top_p_sampling(self, ps: Tensor, threshold: Tensor | None = None, topp_seed: Tensor | None = None, seed: builtins.int = -1, k: builtins.int = 0, mode: str = 'truncated', return_top: builtins.bool = False, name: str | None = None) -> tuple[Tensor, ...]:
+        """The probability and the index of one token from each row, both of shape [rows, 1]."""
     def topk(self, k: IntLike, axis: builtins.int | None = None, largest: builtins.bool = True, sorted: builtins.bool = True, name: str | None = None, *, out: tuple[Tensor, Tensor] | None = None) -> _TopK:
         """The `values` and `indices` of the `k` largest or smallest elements, by default of each row."""
     def trace(self, offset: builtins.int = 0, axis1: builtins.int = 0, axis2: builtins.int = 1, name: str | None = None) -> Tensor:
@@ -1008,6 +1091,8 @@ class Members:
         """A view whose axis i is axis `perm[i]` of `x`. `transpose(x, dim0, dim1)` swaps two axes."""
     def transpose_(self, perm: Sequence[builtins.int], name: str | None = None) -> Tensor:
         """`transpose` in place: `x` takes the result, and is returned."""
+    def trapezoid(self, x: Tensor | None = None, dx: builtins.float | Tensor | None = None, axis: builtins.int = -1, name: str | None = None) -> Tensor:
+        """The integral of the samples `y` by the trapezoidal rule: at the points `x`, or `dx` apart."""
     def tril(self, diagonal: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """`x` with zeros above the given diagonal of its last two axes."""
     def tril_(self, diagonal: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
@@ -1039,6 +1124,8 @@ class Members:
         """Fill `x` as `uniform` would."""
     def unique(self, return_index: builtins.bool = False, return_inverse: builtins.bool = False, return_counts: builtins.bool = False, axis: builtins.int | None = None, dtype: DTypeLike = 'int64', sorted: builtins.bool = True, name: str | None = None) -> Any:
         """The distinct elements, or slices along `axis`, in order even without `sorted`."""
+    def unique_consecutive(self, return_inverse: builtins.bool = False, return_counts: builtins.bool = False, axis: builtins.int | None = None, dtype: DTypeLike = 'int64', name: str | None = None) -> Any:
+        """The first of each run of equal elements, or of equal slices along `axis`."""
     def unsqueeze(self, axis: AxesLike, name: str | None = None) -> Tensor:
         """A view with axes of size 1 inserted, one after the other."""
     def unsqueeze_(self, axis: AxesLike, name: str | None = None) -> Tensor:

@@ -85,6 +85,8 @@ _NICKNAMES = {
     "half": dtypes.float16,
     "float": dtypes.float32,
     "double": dtypes.float64,
+    "cfloat": dtypes.complex64,
+    "cdouble": dtypes.complex128,
 }
 for _name, _dtype in ({dtype.label: dtype for dtype in dtypes.ALL} | _NICKNAMES).items():
     setattr(Casts, _name, _cast_to(_dtype))

@@ -12,6 +12,7 @@ from oarlock.core import dtypes, errors, memory
 from oarlock.core.state import quiet
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, operators, views, writes
+from paddle._arguments import DTypeLike
 from paddle.device.places import (
     as_place,
 )
@@ -107,6 +108,19 @@ class Values(Tensor):
 
     def __iter__(self) -> Iterator[Tensor]:
         return (views.basic_index(self, (index,)) for index in range(len(self)))
+
+    def create_parameter(
+        self,
+        dtype: DTypeLike,
+        name: str | None = None,
+        attr: Any = None,
+        is_bias: bool = False,
+        default_initializer: Any = None,
+    ) -> Tensor:
+        """`paddle.create_parameter`, with this integer vector as the shape."""
+        from paddle.nn.parameter import create_parameter
+
+        return create_parameter(self, dtype, name, attr, is_bias, default_initializer)
 
     def _md5sum(self) -> str:
         import hashlib
