@@ -143,11 +143,19 @@ class Stub:
         return "\n".join([HEADER, *imports, "", *body, ""])
 
 
+def working_member(name: str) -> Any:
+    """Tensor's member, or a subclass's if Tensor's only raises, as `values` does unless sparse."""
+    member = vars(Tensor)[name]
+    if getattr(member, "__annotations__", {}).get("return") == "NoReturn":
+        return next((vars(c)[name] for c in Tensor.__subclasses__() if name in vars(c)), member)
+    return member
+
+
 def member_stub() -> str:
     (declaration,) = ast.parse(inspect.getsource(Tensor)).body
     usual = {*vars(type("Empty", (), {})), *Tensor.__slots__, "__annotations__"}
     attached = vars(Tensor).keys() - usual - declared_names(declaration)
-    stub = Stub({name: vars(Tensor)[name] for name in sorted(attached)}, are_methods=True)
+    stub = Stub({name: working_member(name) for name in sorted(attached)}, are_methods=True)
     body = [f"    {line}" for item in stub.members.items() for line in stub.member(*item)]
     return stub.text(["class Members:", *body])
 

@@ -239,10 +239,14 @@ class Members:
         """Fill `x` with Cauchy numbers, half of which lie within `scale` of `loc`."""
     def cdist(self, y: Tensor, p: builtins.float = 2.0, compute_mode: str = 'use_mm_for_euclid_dist_if_necessary', name: str | None = None) -> Tensor:
         """The p-norm of each row of `x` minus each row of `y`. Leading axes broadcast."""
+    def cdouble(self) -> Tensor:
+        """This tensor in complex128; itself, if it has that dtype."""
     def ceil(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """Rounded up."""
     def ceil_(self, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """`ceil` in place: `x` takes the result, and is returned."""
+    def cfloat(self) -> Tensor:
+        """This tensor in complex64; itself, if it has that dtype."""
     def char(self) -> Tensor:
         """This tensor in int8; itself, if it has that dtype."""
     def cholesky(self, upper: builtins.bool = False, name: str | None = None) -> Tensor:
@@ -305,6 +309,8 @@ class Members:
     def cov(self, rowvar: builtins.bool = True, ddof: builtins.bool = True, fweights: Tensor | None = None, aweights: Tensor | None = None, name: str | None = None) -> Tensor:
         """The covariances of the rows of `x`, or without `rowvar` of its columns; 0-d for one."""
     def cpu(self) -> Tensor: ...
+    def create_parameter(self, dtype: DTypeLike, name: str | None = None, attr: Any = None, is_bias: builtins.bool = False, default_initializer: Any = None) -> Tensor:
+        """`paddle.create_parameter`, with this integer vector as the shape."""
     def create_tensor(self, name: str | None = None, persistable: builtins.bool = False) -> Tensor:
         """A scalar zero that serves as the target of `assign`, which gives it its shape."""
     def crop(self, shape: ShapeLike | None = None, offsets: ShapeLike | None = None, name: str | None = None) -> Tensor:
