@@ -52,6 +52,8 @@ class Members:
     def __repr__(self) -> str: ...
     def __setstate__(self, saved: tuple[Any, ...]) -> None: ...
     def _bump_inplace_version(self) -> None: ...
+    def _carrier(self) -> Tensor:
+        """The dense tensor that carries this one's gradient."""
     def _clear(self) -> None:
         """Give up the memory, and keep the shape and dtype. `set_value` gives it new memory."""
     def _clear_data(self) -> None:
@@ -71,6 +73,8 @@ class Members:
     def _grad_value(self) -> DenseTensor | None: ...
     def _holder_size(self) -> builtins.int:
         """The bytes of the memory that this tensor is a view of."""
+    def _holding(self, values: Tensor) -> Tensor:
+        """A tensor of this one's form, with `values` in place of its carrier."""
     def _inplace_version(self) -> builtins.int: ...
     def _is_dense_tensor_hold_allocation(self) -> builtins.bool:
         """Whether there is memory with elements in it."""
@@ -87,6 +91,8 @@ class Members:
         """Make `dst`, in its own shape if it has elements, an alias of this tensor's first ones."""
     def _share_underline_tensor_to(self, dst: Tensor) -> None: ...
     def _slice(self, begin: builtins.int, end: builtins.int) -> Tensor: ...
+    def _stored_weights(self, name: str, weight: Tensor | None) -> Tensor | None:
+        """A gradient for this tensor, dense or sparse, as one for its carrier."""
     def _to(self, device: Any = None, dtype: DTypeLike = None, blocking: builtins.bool | None = None, copy_tensor: builtins.bool | None = None) -> Tensor: ...
     def _unshared(self) -> Tensor:
         """The same elements in a tensor that copies them before it is first written to."""
@@ -312,7 +318,7 @@ class Members:
     def create_parameter(self, dtype: DTypeLike, name: str | None = None, attr: Any = None, is_bias: builtins.bool = False, default_initializer: Any = None) -> Tensor:
         """`paddle.create_parameter`, with this integer vector as the shape."""
     def create_tensor(self, name: str | None = None, persistable: builtins.bool = False) -> Tensor:
-        """A scalar zero that serves as the target of `assign`, which gives it its shape."""
+        """An empty tensor that serves as the target of `assign`, which gives it its shape."""
     def crop(self, shape: ShapeLike | None = None, offsets: ShapeLike | None = None, name: str | None = None) -> Tensor:
         """A copy of the box of `shape` that starts at `offsets`. A size of -1 reaches the end."""
     def cross(self, y: Tensor, axis: builtins.int | None = 9, name: str | None = None) -> Tensor:
