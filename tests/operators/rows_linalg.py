@@ -3,6 +3,10 @@ from math import inf
 import numpy as np
 
 import paddle
+from operators.matrices import (
+    batch,
+    with_singular_values,
+)
 from operators.table import Case, Row, T
 
 
@@ -24,53 +28,37 @@ def renorm(x, p, axis, max_norm):
     return x * np.minimum(1, max_norm / vector_norm(x, p, others, True))
 
 
-def regular(x):
-    """Far from singular, and positive definite when read as Hermitian."""
-    return x + (2 * x.shape[-1] + 2) * np.eye(*x.shape[-2:])
+def cdist(x, y, p=2, compute_mode=None):
+    return vector_norm(x[..., :, None, :] - y[..., None, :, :], p, -1)
 
 
-def hermitian(x):
-    return x + x.conj().mT
+def any_cdist(dice):
+    leading, length = batch(dice), dice.pick(1, 3, 40)
+    x, y = (T(*dice.broadcastable(leading), dice.integer(1, 4), length) for _ in range(2))
+    return Case(x, y, dice.pick(2.0, *ORDERS), dice.pick(*MODES))
 
 
-def with_singular_values(*values):
-    """These singular values, the last one as often as needed."""
-
-    def prepare(x):
-        u, s, vh = np.linalg.svd(x, full_matrices=False)
-        return (u * np.take(values, range(s.shape[-1]), mode="clip")) @ vh
-
-    return prepare
+def cov(x, rowvar=True, ddof=True, fweights=None, aweights=None):
+    return np.cov(x, rowvar=rowvar, ddof=int(ddof), fweights=fweights, aweights=aweights)
 
 
-def solve(x, y, left=True):
-    if y.shape == x.shape[:-1]:
-        return (np.linalg.inv(x) @ y[..., None])[..., 0]
-    return np.linalg.inv(x) @ y if left else y @ np.linalg.inv(x)
+def counts(size):
+    return T(size, low=1, high=4, dtype="int64")
 
 
-def invariants(u, s, vh):
-    """What does not depend on the signs that LAPACK picks."""
-    rest = u[..., 2:]
-    return s, u[..., :1] @ vh[..., :1, :], rest @ rest.conj().mT, vh.conj().mT @ vh
+def worth(size):
+    return T(size, low=0.5, high=2, dtype="float64")
 
 
-def square(*batch, side="n"):
-    return T(*batch, side, side, prepare=regular)
+def any_cov(dice):
+    shape, rowvar = dice.shape(2, 2, (2, 6)), dice.flag()
+    weights = [dice.pick(None, make(shape[rowvar])) for make in (counts, worth)]
+    return Case(T(*shape), rowvar, dice.flag(), *weights)
 
 
-def spoiled(x):
-    """NaN in the first matrix and infinity in the second."""
-    x = regular(x)
-    x[0, -1, 0], x[1, -1, 0] = np.nan, inf
-    return x
-
-
-def nan_where_spoiled(function):
-    return lambda x: np.concatenate([function(x[2:]) * np.nan] * 2 + [function(x[2:])])
-
-
-APART = with_singular_values(4, 2, 1)
+ORDERS = 0.0, 0.5, 1.0, 2.0, 3.0, inf
+MATRIX_ORDERS = "fro", "nuc", 1, -1, 2, -2, inf, -inf
+MODES = [f"{use}_mm_for_euclid_dist" for use in ("use", "donot_use")]
 
 ROWS = [
     Row(
@@ -85,6 +73,9 @@ ROWS = [
         ],
         kinds="ifc",
         errors=[(Case(T(2), "fro"), ValueError), (Case(T(2), 2, 1), ValueError)],
+        vary=lambda d: Case(
+            T(*(shape := d.shape(1))), d.pick(*ORDERS, -inf), d.axes(len(shape)), d.flag()
+        ),
     ),
     Row(
         "linalg.matrix_norm",
@@ -96,6 +87,9 @@ ROWS = [
         ],
         kinds="fc",
         errors=[(Case(T(2, 2), 3), ValueError), (Case(T(2)), ValueError)],
+        vary=lambda d: Case(
+            T(*(shape := d.shape(2))), d.pick(*MATRIX_ORDERS), d.axes(len(shape), 2), d.flag()
+        ),
     ),
     Row(
         "norm",
@@ -103,6 +97,9 @@ ROWS = [
         [Case(T("k", "m", "n")), Case(T("m", "n"), 1), Case(T("m", "n"), inf, [-1], True)],
         kinds="ifc",
         errors=[(Case(T(2, 2), "max"), ValueError), (Case(T(2, 2, 2), "nuc"), ValueError)],
+        vary=lambda d: Case(
+            T(*(shape := d.shape(1))), d.pick(*ORDERS), d.axis(len(shape)), d.flag()
+        ),
     ),
     Row(
         "norm[matrix]",
@@ -119,6 +116,9 @@ ROWS = [
             (Case(T(2, 2), 0, [0, 1]), ValueError),
             (Case(T(2, 2, 2), "fro", [0, 1, 2]), ValueError),
         ],
+        vary=lambda d: Case(
+            T(*(shape := d.shape(2))), d.pick(*MATRIX_ORDERS), d.axes(len(shape), 2)
+        ),
     ),
     Row(
         "dist",
@@ -126,6 +126,7 @@ ROWS = [
         [Case(T("m", "n"), T("n")), *[Case(T("m", 1), T("n"), p) for p in (0, 1, 3, inf)]],
         kinds="ifc",
         errors=[(Case(T(2), T(3)), ValueError)],
+        vary=lambda d: Case(T(*(shape := d.shape(1))), T(*d.broadcastable(shape)), d.pick(*ORDERS)),
     ),
     Row(
         "renorm",
@@ -133,84 +134,9 @@ ROWS = [
         [Case(T("m", "k"), 2, 0, 2.1), Case(T("k", "m", "n"), 1.5, -1, 3), Case(T("m"), 1, 0, 1)],
         kinds="fc",
         errors=[(Case(T(2, 2), 2, 2, 1), ValueError), (Case(T(2, 2), 2, 0, -1), ValueError)],
-    ),
-    Row(
-        "cholesky",
-        lambda x, upper=False: np.linalg.cholesky(hermitian(x), upper=upper),
-        [Case(square(side="m")), Case(square("m"), True)],
-        kinds="fc",
-        call=lambda x, upper=False: paddle.cholesky(hermitian(x), upper),
-    ),
-    Row(
-        "cholesky[one triangle]",
-        lambda x, upper=False: np.linalg.cholesky(x, upper=upper),
-        [Case(square()), Case(square(), True)],
-        kinds="if",
-        call=paddle.cholesky,
-        differentiable=False,
-        errors=[
-            (Case(T(2, 3)), AssertionError),
-            (Case(T(3)), AssertionError),
-            (Case(T(2, 2, high=-1)), ValueError),
-        ],
-    ),
-    Row(
-        "inverse",
-        np.linalg.inv,
-        [Case(square(side="m")), Case(square("m", "k"))],
-        kinds="ifc",
-        errors=[(Case(T(2, 3)), ValueError), (Case(T(2, 2, prepare=np.ones_like)), ValueError)],
-    ),
-    Row(
-        "linalg.solve",
-        solve,
-        [
-            Case(square(side="m"), T("m", "k")),
-            Case(square("m"), T("n")),
-            Case(square("m"), T("m", "n")),
-            Case(square("k", 1), T("m", "n", 2)),
-            Case(square(), T("m", "n"), False),
-        ],
-        kinds="ifc",
-        errors=[
-            (Case(T(2, 2), T(3)), ValueError),
-            (Case(T(2, 2), T(2), False), ValueError),
-            (Case(T(2, 2, prepare=np.zeros_like), T(2)), ValueError),
-        ],
-    ),
-    Row(
-        "linalg.svd",
-        lambda x, full: invariants(*np.linalg.svd(x, full)),
-        [
-            Case(T("m", 5, 3, prepare=APART), False),
-            Case(T(2, "m", prepare=APART), False),
-            Case(T(5, 2, prepare=APART), True),
-            Case(T("k", 3, 4, prepare=APART), True),
-        ],
-        kinds="fc",
-        call=lambda x, full: invariants(*paddle.linalg.svd(x, full)),
-        tolerance=10,
-        errors=[(Case(T(3), False), ValueError)],
-    ),
-    Row(
-        "linalg.pinv",
-        np.linalg.pinv,
-        [
-            Case(T("m", "n", prepare=APART)),
-            Case(T("m", "n", "k", prepare=with_singular_values(2))),
-            Case(T("n", "m", prepare=with_singular_values(2, 2, 0)), 0.1),
-            Case(T("m", "n", prepare=with_singular_values(3, 2, 1)), 0.5),
-        ],
-        kinds="fc",
-        tolerance=10,
-        errors=[(Case(T(3)), ValueError), (Case(T(2, 3), hermitian=True), ValueError)],
-    ),
-    Row(
-        "linalg.pinv[hermitian]",
-        lambda x: np.linalg.inv(hermitian(x)),
-        [Case(square("m"))],
-        kinds="fc",
-        call=lambda x: paddle.linalg.pinv(-hermitian(x), hermitian=True) * -1,
+        vary=lambda d: Case(
+            T(*(shape := d.shape(2))), d.real(1, 3), d.axis(len(shape)), d.real(0.5, 4)
+        ),
     ),
     Row(
         "norm[at zero]",
@@ -218,6 +144,7 @@ ROWS = [
         [Case(T("m", "n"), p) for p in (0, 0.5, 1, 2, 3, -1, inf)],
         kinds="fc",
         call=lambda x, p: paddle.norm(x * 0, p, 0),
+        vary=lambda d: Case(T(*d.shape(2, 2)), d.pick(*ORDERS)),
     ),
     Row(
         "norm[equal singular values]",
@@ -225,20 +152,64 @@ ROWS = [
         [Case(T(3, 3, prepare=lambda x: np.eye(3)))],
         kinds="fc",
         call=lambda x: paddle.norm(x, "nuc"),
+        vary=lambda d: Case(T(*d.shape(2, 2), prepare=with_singular_values(d.real(1, 3)))),
     ),
-    *[
-        Row(
-            f"linalg.{name}[not finite]",
-            nan_where_spoiled(getattr(np.linalg, name)),
-            [Case(T(3, "n", "n", prepare=spoiled))],
-            kinds="fc",
-            call=call,
-            differentiable=False,
-        )
-        for name, call in [
-            ("inv", paddle.linalg.inv),
-            ("pinv", paddle.linalg.pinv),
-            ("svdvals", lambda x: paddle.linalg.svd(x)[1]),
-        ]
-    ],
+    Row(
+        "cdist",
+        cdist,
+        [
+            *[Case(T("m", "k"), T("n", "k"), p) for p in (0.0, 1.0, 2.0, 2.5, inf)],
+            Case(T("k", "m", 3), T("n", 3), 2.0, MODES[0]),
+            Case(T(2, "m"), T("k", 1, 3, "m")),
+            Case(T("n", 40), T("m", 40)),
+        ],
+        kinds="fc",
+        errors=[
+            (Case(T(3), T(3)), AssertionError),
+            (Case(T(2, 3), T(2, 1)), AssertionError),
+            (Case(T(2, 3), T(2, 3), -1), AssertionError),
+            (Case(T(2, 3), T(2, 3), 2, "fast"), ValueError),
+            (Case(T(2, 2, 3), T(3, 2, 3)), ValueError),
+        ],
+        vary=any_cdist,
+    ),
+    Row(
+        "pdist",
+        lambda x, p=2: cdist(x, x, p)[np.triu_indices(len(x), 1)],
+        [Case(T("m", "k")), Case(T("m", 40)), Case(T("n", "m"), 1.5), Case(T("m", 3), inf)],
+        kinds="fc",
+        errors=[(Case(T(3)), AssertionError), (Case(T(2, 2, 2)), AssertionError)],
+        vary=lambda d: Case(T(*d.shape(2, 2, (2, 5))), d.pick(*ORDERS)),
+    ),
+    Row(
+        "linalg.cov",
+        cov,
+        [
+            Case(T("k", "n")),
+            Case(T("n")),
+            Case(T("n", "k"), False, False),
+            Case(T("k", "n"), fweights=counts("n")),
+            Case(T("n", 3), False, aweights=worth("n")),
+            Case(T("k", "m"), ddof=False, fweights=counts("m"), aweights=worth("m")),
+        ],
+        kinds="ifc",
+        empty=False,
+        errors=[
+            (Case(T(2, 2, 2)), ValueError),
+            (Case(T(2, 3), fweights=counts(2)), ValueError),
+            (Case(T(2, 3), fweights=worth(3)), ValueError),
+            (Case(T(2, 3), aweights=T(3, high=-1)), ValueError),
+            (Case(T(2, 3), aweights=T(3, prepare=np.zeros_like)), ValueError),
+            (Case(T(2, 3), aweights=T(1, 3, low=1)), ValueError),
+        ],
+        vary=any_cov,
+    ),
+    Row(
+        "linalg.corrcoef",
+        lambda x, rowvar=True: np.corrcoef(x, rowvar=rowvar),
+        [Case(T("k", "n")), Case(T("n", 3), False)],
+        kinds="fc",
+        errors=[(Case(T(2, 2, 2)), ValueError)],
+        vary=lambda d: Case(T(*d.shape(2, 2, (3, 6))), d.flag()),
+    ),
 ]

@@ -74,9 +74,9 @@ def _tall_rule(q: Tensor, r: Tensor, gq: Tensor, gr: Tensor) -> Tensor:
     return over_adjoint(gq + matmul(q, where(identity_like(r), inner * 0.5, inner)), r)
 
 
-def _qr_rule(g: Any, out: Any) -> list[Tensor]:
+def _qr_rule(g: Any, out: Any, full: bool) -> list[Tensor]:
     (q, r), (gq, gr) = out, or_zeros(g, out)
-    count = shorter_side(r._shape)
+    count = shorter_side(r._shape) if full else q._shape[-1]
     if q._shape[-1] != count:
         spin = 0 if g[0] is None else _spin(q, gq, count)
         (q, gq), r, gr = thin(q, gq, count), rows(r, None, count), rows(gr, None, count)
