@@ -50,12 +50,18 @@ def test_backward_reads_only_what_the_hooks_kept(function, size):
     assert len(stored) == count
 
 
-def test_each_tensor_is_packed_once_and_in_order():
-    x, y, packed = leaf(1), leaf(1), []
-    with saved_tensors_hooks(lambda t: packed.append(float(t)), paddle.to_tensor):
-        paddle.atan2(x, y)
-        paddle.multiply(x, y)
-    assert packed == [float(x), float(y)] * 2
+@pytest.mark.parametrize("function", [paddle.atan2, paddle.multiply])
+def test_each_tensor_is_packed_and_unpacked_once_and_in_order(function):
+    x, y, seen = leaf(1), leaf(1), []
+
+    def note(tensor):
+        seen.append(float(tensor))
+        return tensor
+
+    with saved_tensors_hooks(note, note):
+        result = function(x, y)
+    result.backward()
+    assert seen == [float(x), float(y)] * 2
 
 
 def test_hooks_nest_and_belong_to_a_thread():

@@ -19,25 +19,25 @@ Packer = Callable[[Tensor], Callable[[], Any]]
 """Takes a tensor that is being saved, and returns a function that gives it back."""
 
 _ZERO = bytes(16)
-_packers: dict[int, Packer] = {}  # by thread; empty, and so quick to ask, while none is set
+packers: dict[int, Packer] = {}  # by thread; empty, and so quick to ask, while none is set
 _PACKED = Storage(), -1  # a version that never matches, which keeps packing off the usual path
 
 
 def set_packer(packer: Packer | None) -> Packer | None:
     """Let `packer` keep what this thread saves from now on. Returns the one before."""
-    before = _packers.pop(threading.get_ident(), None)
+    before = packers.pop(threading.get_ident(), None)
     if packer:
-        _packers[threading.get_ident()] = packer
+        packers[threading.get_ident()] = packer
     return before
 
 
 def is_packing() -> bool:
-    return threading.get_ident() in _packers
+    return threading.get_ident() in packers
 
 
 def save(tensor: Tensor) -> Saved:
     """What `restore` needs to give this tensor back during the backward pass."""
-    if _packers and type(tensor._data) is np.ndarray and (packer := set_packer(None)):
+    if packers and type(tensor._data) is np.ndarray and (packer := set_packer(None)):
         try:
             return (packer(tensor), tensor._shape, tensor.dtype), tensor._node, *_PACKED
         finally:
@@ -59,6 +59,11 @@ def restore(saved: Saved, operator: str) -> Tensor:
     tensor = wrap(data, node)
     tensor._storage = storage
     return tensor
+
+
+def opened(saved: Saved, operator: str) -> Saved:
+    """`saved` in a form that `restore` can read again and again without unpacking it."""
+    return (_unpacked(operator, *saved[0]), saved[1], Storage(), 0) if saved[3] < 0 else saved
 
 
 def _unpacked(operator: str, unpack: Callable[[], Any], shape: Any, dtype: Any) -> np.ndarray:

@@ -188,6 +188,8 @@ class _Applied(Node):
             else:
                 saved[position] = autograd.save(result)
         self.saved: dict[int, Any] | None = saved
+        if autograd.packers:
+            self.__class__ = _Packed
 
     @property
     def name(self) -> str:
@@ -231,3 +233,22 @@ class _Applied(Node):
 
     def release(self) -> None:
         self.saved = None
+
+
+class _Packed(_Applied):
+    """One whose tensors a hook may have packed. A pass unpacks each once, for all its rules."""
+
+    __slots__ = ()
+
+    def backward(self, g: Any, edges: Sequence[Node | None]) -> Sequence[Any]:
+        def opened(saved: Any) -> Any:
+            if type(saved) is list:
+                return list(map(opened, saved))
+            return autograd.opened(saved, self.name)
+
+        packed = self.saved
+        self.saved = packed and {position: opened(saved) for position, saved in packed.items()}
+        try:
+            return super().backward(g, edges)
+        finally:
+            self.saved = packed
