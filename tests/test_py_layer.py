@@ -72,8 +72,7 @@ def test_to_static_with_tensors_from_outside():
     paddle.jit.to_static(lambda x: times(x, weight), full_graph=True)(x).backward()
     assert (x.grad.tolist(), weight.grad.tolist()) == ([1, 1], [2, 2])
     scaled = custom(lambda ctx, x: x * 1, lambda ctx, g: g * scale)
-    with pytest.warns(UserWarning, match="runs eagerly"):
-        y = paddle.jit.to_static(lambda x: scaled(x), full_graph=True)(x)
+    y = paddle.jit.to_static(lambda x: scaled(x))(x)
     assert paddle.grad(y, x)[0].tolist() == [5, 5]
 
 

@@ -20,7 +20,7 @@ def _both_paths(request):
 
 
 def captured(function):
-    """With warnings as errors, a function that falls back to eager mode fails its test."""
+    """A function that cannot be captured fails its test."""
     return to_static(function, full_graph=True)
 
 
@@ -50,13 +50,11 @@ def test_training_equals_eager_over_changing_batches():
         assert_equal(got, want)
 
 
-def test_python_runs_once_for_each_kind_of_call(monkeypatch):
-    calls, exp = [], paddle.exp
-    monkeypatch.setattr(paddle, "exp", lambda x: calls.append(1) or exp(x))
+def test_python_runs_once_for_each_kind_of_call():
     function = captured(lambda x, k: paddle.exp(x) * k)
     for k in (1, 1, 1.5, 1, 1.5):
         assert function(paddle.zeros([2]), k).tolist() == [k, k]
-    assert len(calls) == 2
+    assert function.get_traced_count() == 2
 
 
 def test_nested_arguments_and_results():
@@ -217,8 +215,8 @@ def test_what_cannot_be_captured_runs_eagerly(capsys):
     printing = to_static(lambda x: print("once") or x)
     printing(x), printing(x)
     assert capsys.readouterr().out == "once\nonce\n"
-    with pytest.warns(UserWarning, match="runs eagerly"):
-        assert captured(lambda x: x * x.sum().item())(x).tolist() == [2, 2]
+    with pytest.raises(TypeError, match=r"test_to_static.py:\d+: .* cannot be one graph"):
+        captured(lambda x: x * x.sum().item())(x)
 
 
 def test_errors():

@@ -12,6 +12,7 @@ from oarlock.core.dtypes import DType
 from oarlock.core.errors import ArgumentError
 from oarlock.core.sizes import Shape
 from oarlock.core.state import state
+from oarlock.core.symbolic import SymbolicInt
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, maps, views, writes
 
@@ -30,6 +31,8 @@ def as_size(value: Any) -> Any:
     """An int; in a graph, a Dim if the value is known only at run time."""
     if type(value) in (int, sizes.Dim):
         return value
+    if type(value) is SymbolicInt:
+        return value.dim
     if isinstance(value, Tensor):
         if value.dtype.kind not in "iu" or any(size != 1 for size in value._shape):
             given = f"{value.dtype.label}{list(value._shape)}"

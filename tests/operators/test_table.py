@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import paddle
-from operators.table import DTYPES, EMPTY, LARGE, SMALL, Dice
+from operators.table import DTYPES, EMPTY, LARGE, SMALL, Case, Dice
 from paths import path, program, values
 
 ROWS = [
@@ -231,6 +231,25 @@ def check_program(row, all_sizes):
 @rows()
 def test_program_equals_eager(row):
     check_program(row, [SMALL, SMALL | {"m": 1}, *[EMPTY] * row.empty])
+
+
+@pytest.mark.slow
+@rows()
+def test_traced_function_equals_eager(row):
+    """The second call makes "m" symbolic, and the third reuses that trace for a size of 1."""
+    for number, case in enumerate(row.cases):
+
+        def function(*tensors, case=case):
+            return case.call(row.function, tensors)
+
+        compiled = paddle.jit.to_static(function)
+        traced = dataclasses.replace(row, call=lambda *tensors, f=compiled: f(*tensors))
+        for sizes in (SMALL, SMALL | {"m": 5}, SMALL | {"m": 1})[: 1 + 2 * row.unknown]:
+            tensors = draw(row, case, usual_dtype(row), sizes)
+            results = results_and_gradients(traced, Case(*case.specs), tensors, gradients)
+            for got, want in zip(results, eager(row, case, sizes), strict=True):
+                assert got.dtype == want.dtype
+                assert_close(got, want, row, usual_dtype(row), f"case {number} with {sizes}")
 
 
 @rows()

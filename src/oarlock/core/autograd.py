@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import events
+from oarlock.core import events, sizes
+from oarlock.core.errors import CaptureError
 from oarlock.core.state import quiet, settings, state
 from oarlock.core.tape import Leaf, Node
 from oarlock.core.tensor import Storage, Tensor, wrap
@@ -164,17 +165,21 @@ def add_to_grad(tensor: Tensor, g: Tensor) -> None:
 def cleared(tensor: Tensor) -> Tensor:
     """A zero gradient that costs no memory, and no addition when the next one arrives."""
     data = tensor._data
+    if type(data) is not np.ndarray and not sizes.is_known(data.shape):
+        raise CaptureError("a gradient of varying size cannot be cleared in a graph")
     return wrap(np.ndarray(data.shape, data.dtype, _ZERO, 0, (0,) * data.ndim))
 
 
 def is_cleared(g: Tensor) -> bool:
-    return g._data.base is _ZERO
+    return getattr(g._data, "base", None) is _ZERO
 
 
 def _accumulate(node: Node, g: Tensor) -> None:
     tensor = node.tensor() if type(node) is Leaf else None
+    if (graph := state.graph) is not None:
+        graph.check_closed(node)
     if tensor is not None and (tensor._node or tensor._stopped_node) is node:
-        add_to_grad(tensor, g)
+        add_to_grad(tensor if graph is None else graph.with_gradient(tensor), g)
 
 
 def backward(seeds: Sequence[tuple[Node, Tensor]], retain: bool) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from oarlock.core.state import state
+
 
 class ArgumentError(TypeError, ValueError):
     """A wrong type of argument: Paddle raises ValueError for it eagerly, TypeError in a graph."""
@@ -21,6 +23,11 @@ class PreconditionError(ValueError, RuntimeError):
 
 class CaptureError(TypeError):
     """Something that needs a tensor's value was asked of a tensor that is being traced."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        if state.graph is not None and state.graph.aliasing:
+            state.refusal = state.refusal or self
 
 
 class DivisionByZeroError(ZeroDivisionError, ValueError):

@@ -93,8 +93,12 @@ class Dim:
         return "-1"
 
 
+def of(symbol: Symbol) -> Dim:
+    return Dim(1, Counter([symbol]))
+
+
 def unknown() -> Dim:
-    return Dim(1, Counter([Symbol()]))
+    return of(Symbol())
 
 
 def is_known(value: Any) -> bool:

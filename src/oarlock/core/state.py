@@ -17,6 +17,10 @@ class _State(threading.local):
     def __init__(self) -> None:
         self.graph: Any = None  # the Graph that records operators in place of running them
         self.grad = True  # whether autograd records
+        self.autocast: Any = None  # the hashable policy by which operators cast their operands
+        self.forward_of: Any = None  # gives what a Layer is to call in place of its `forward`
+        self.refusal: Exception | None = None  # the first CaptureError of the present trace
+        self.stream: Any = None  # of random numbers, if not that of the process
 
 
 class _Settings:

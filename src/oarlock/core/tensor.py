@@ -22,6 +22,7 @@ class Storage:
 
     version = 0  # the number of in-place writes
     pinned = False  # whether something other than `views` relies on the memory staying put
+    doubtful = False  # whether one of its views is a copy for some values of unknown sizes
     views: Any = ()  # weak references, each view after the tensor that it was taken from
     _sweep_at = 16
 

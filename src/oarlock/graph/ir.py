@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import errors, sizes
+from oarlock.core import autograd, dtypes, errors, sizes, symbolic
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
 from oarlock.core.state import state
 from oarlock.core.tape import Leaf
 from oarlock.core.tape import Node as TapeNode
 from oarlock.core.tensor import Tensor, wrap
+from oarlock.primitives.creation import full
 
 read_size = Primitive("read_size", lambda x, size: x.copy(), lambda x, size: (x.shape, x.dtype))
 """Sets the unknown `size` to the integer that its operand holds when the graph runs."""
@@ -40,13 +41,12 @@ class Var:
 
 @dataclass(eq=False, slots=True)
 class Node:
-    """One use of a primitive. `live` says through which operands a gradient flows."""
+    """One use of a primitive."""
 
     primitive: Primitive
     inputs: list[Var]
     outputs: list[Var]
     params: dict[str, Any]
-    live: Sequence[bool] = ()
     operator: str = ""  # the public operator that it is part of
 
 
@@ -71,6 +71,10 @@ class Graph:
         self.tensor_class, self.aliasing = tensor_class, aliasing
         self.steps: list[Node | Call] = []
         self.captured: dict[int, tuple[Tensor, Tensor, Var]] = {}  # original, stand-in, its input
+        self.sources: dict[Var, TapeNode | None] = {}  # the first tape node of each such input
+        self.gradients: dict[int, tuple[Tensor, Tensor, Var | None]] = {}  # the same, for `grad`
+        self.assumptions: symbolic.Assumptions | None = None  # in a trace of a user's function
+        self._originals: dict[int, Tensor] = {}  # by stand-in
         self._call: Call | None = None
         self._sizes_read: dict[Var, Any] = {}
 
@@ -89,13 +93,58 @@ class Graph:
             if data.graph is not self:
                 raise data.misuse()
             return tensor
+        return self.capture(tensor)
+
+    def capture(self, tensor: Tensor, shape: Shape | None = None) -> Tensor:
+        """The stand-in for a tensor from outside. `shape` may leave some of its sizes unknown."""
         if id(tensor) not in self.captured:
-            stand_in = self.input(data.shape, data.dtype)
+            data = tensor._data
+            stand_in = self.input(data.shape if shape is None else shape, data.dtype)
             if tensor._node is not None:
                 is_leaf = type(tensor._node) is Leaf
-                stand_in._node = Leaf(stand_in) if is_leaf else TapeNode(data)
+                stand_in._node = Leaf(stand_in) if is_leaf else TapeNode(stand_in._data)
             self.captured[id(tensor)] = tensor, stand_in, stand_in._data
+            self.sources[stand_in._data] = stand_in._node
+            self._originals[id(stand_in)] = tensor
         return self.captured[id(tensor)][1]
+
+    def with_gradient(self, tensor: Tensor) -> Tensor:
+        """`traced`, with the `grad` that the tensor has when the graph runs."""
+        now = self.traced(tensor)
+        if (original := self._originals.get(id(now))) is not None and id(now) not in self.gradients:
+            gradient, first = original._grad, None
+            if gradient is not None and not autograd.is_cleared(gradient):
+                gradient = self.input(now._shape, now._data.dtype)
+                first = gradient._data
+            elif gradient is not None:
+                gradient = autograd.cleared(now)
+            now._grad, self.gradients[id(now)] = gradient, (original, now, first)
+        return now
+
+    def check_closed(self, node: TapeNode) -> None:
+        """A backward pass has reached `node`, below which the graph knows of nothing."""
+        tensor = node.tensor() if type(node) is Leaf else None
+        original = self._originals.get(id(tensor))
+        if type(node) is TapeNode or (
+            original is not None and original._node and original._node.hooks
+        ):
+            raise errors.CaptureError("backward reaches a history or a hook outside the function")
+
+    def check_independent(self, targets: Sequence[TapeNode | None]) -> None:
+        """A gradient for an input would miss a path that leads through another input's history."""
+        outer = set(self.sources.values()) - {None}
+        histories = {node for node in outer if type(node) is TapeNode}
+        if any(histories - {target} for target in outer.intersection(targets)):
+            raise errors.CaptureError("a gradient may pass through a history outside the function")
+
+    def release(self, count: int) -> None:
+        """Let go of the first tensors that were captured, which stood for one call's arguments."""
+        for key in list(self.captured)[:count]:
+            del self.captured[key]
+        self.gradients, self._originals = {}, {}
+
+    def size_tensor(self, size: Any) -> Tensor:
+        return full((), size, dtypes.int64)
 
     def record(
         self, primitive: Primitive, operands: Sequence[Tensor], params: dict[str, Any]
@@ -103,13 +152,14 @@ class Graph:
         """Append a node. Returns the operands as values of this graph, and the result."""
         operands = [self.traced(operand) for operand in operands]
         inputs = [operand._data for operand in operands]
+        if self.assumptions:
+            params = {name: symbolic.plain(value) for name, value in params.items()}
         types = primitive.infer(*inputs, **params)
         results = [
             self.input(tuple(sizes.unknown() if n is None else n for n in shape), dtype)
             for shape, dtype in (types if type(types) is list else [types])
         ]
-        live = [state.grad and operand._node is not None for operand in operands]
-        node = Node(primitive, inputs, [result._data for result in results], params, live)
+        node = Node(primitive, inputs, [result._data for result in results], params)
         for var in node.outputs:
             var.node = node
         if self._call:
@@ -140,7 +190,7 @@ class Graph:
             return [self._vars_of(item) for item in value]
         if isinstance(value, slice):
             return slice(*self._vars_of((value.start, value.stop, value.step)))
-        return self.traced(value)._data if isinstance(value, Tensor) else value
+        return self.traced(value)._data if isinstance(value, Tensor) else symbolic.plain(value)
 
     def read_size(self, tensor: Tensor) -> Any:
         """The integer in a one-element tensor, as a size."""

@@ -6,6 +6,8 @@ import hashlib
 import math
 import os
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from oarlock.core.dtypes import DType
 from oarlock.core.fusion import fused
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
+from oarlock.core.state import state
 from oarlock.core.tensor import Tensor
 from oarlock.primitives.creation import check_shape, iota
 from oarlock.primitives.elementary import cos, log, sqrt
@@ -58,12 +61,41 @@ def fresh_seed() -> int:
 
 stream = Stream(fresh_seed())
 
+
+def _current() -> Stream:
+    return state.stream or stream
+
+
 _draw = Primitive(
     "draw",
-    lambda count, seed: (Stream(seed) if seed else stream).draw(count),
+    lambda count, seed: (Stream(seed) if seed else _current()).draw(count),
     lambda count, seed: [((), np.dtype(np.int64))] * 2,
     impure=True,
 )
+
+
+position = Primitive(
+    "stream_position", lambda: _current().draw(0), lambda: ((2,), np.dtype(np.int64)), impure=True
+)
+"""The next counter and the key."""
+move_to = Primitive(
+    "move_stream",
+    lambda place: _current().draw(int(place[0]) - _current().draw(0)[0]),
+    lambda place: (place.shape, place.dtype),
+    impure=True,
+)
+
+
+@contextmanager
+def drawing_from(place: np.ndarray) -> Iterator[Callable[[], np.ndarray]]:
+    """This thread draws from a `position` meanwhile. Yields a function that tells how far it is."""
+    before, own = state.stream, Stream(0)
+    own._origin, own._key = map(int, place)
+    state.stream = own
+    try:
+        yield lambda: np.array(own.draw(0), np.int64)
+    finally:
+        state.stream = before
 
 
 def _philox_kernel(counter: np.ndarray, key: np.ndarray) -> np.ndarray:

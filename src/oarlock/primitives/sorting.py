@@ -172,45 +172,6 @@ groups = Primitive(
 """Equal slices, in order: each group's first position, each slice's group, each group's size."""
 
 
-def _bins_kernel(x: np.ndarray, count: int, low: float, high: float) -> tuple[np.ndarray, float]:
-    x = x if x.dtype.kind == "f" else x.astype(np.float64)
-    if low == high and (numbers := x[x == x]).size:
-        low, high = float(numbers.min()), float(numbers.max())
-    if low == high:
-        low, high = low - 1, high + 1
-    if not np.isfinite((high - low) * count):
-        raise ValueError(f"cannot divide the range [{low}, {high}] into {count} bins")
-    first, last = x.dtype.type(low), x.dtype.type(high)
-    if not 0 < (last - first) * count < np.inf:
-        x, first, last = x.astype(np.float64), np.float64(low), np.float64(high)
-    place = np.fmin(((x - first) * count / (last - first)).astype(np.float64), count - 1)
-    return np.where((x >= first) & (x <= last), place, count), (high - low) / count
-
-
-bins = Primitive(
-    "bins",
-    _bins_kernel,
-    lambda x, count, low, high: [(_ordered_shape(x), _INT64), ((), np.dtype(np.float64))],
-    widen=True,
-)
-"""Each element's bin of `count` equal ones (`count` itself for none), and the width of a bin.
-
-If `low` equals `high`, the bins span the elements.
-"""
-
-
-def _search_kernel(table: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """One search serves all rows, since complex numbers sort by their real part first."""
-    rows = np.arange(len(table))[:, None]
-    found = np.searchsorted((rows + 1j * table).ravel(), rows + 1j * values, "right")
-    return found - rows * table.shape[1]
-
-
-count_not_above = Primitive(
-    "count_not_above", _search_kernel, lambda table, values: (values.shape, _INT64)
-)
-"""For two finite matrices: how much of its row of the ascending `table` each value reaches."""
-
 permutation = Primitive(
     "permutation",
     lambda seed, size: np.random.RandomState(seed & 0xFFFFFFFF).permutation(size),

@@ -64,6 +64,8 @@ class View(Restride):
             return result
         result._view, result._storage = (x, self, params), x._shared()
         result._storage.add_view(result)
+        if self is _reshape and x._view and state.graph and not sizes.is_known(x._shape):
+            result._storage.doubtful = True
         return result
 
     def evaluate(self, arrays: Sequence[Any], params: dict[str, Any]) -> Any:

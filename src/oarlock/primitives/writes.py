@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.core import sizes
+from oarlock.core.errors import CaptureError
 from oarlock.core.state import state, using
 from oarlock.core.tape import Leaf
 from oarlock.core.tensor import Tensor, wrap
@@ -107,7 +108,7 @@ def detach(x: Tensor) -> Tensor:
     return result
 
 
-def _is_alone(x: Tensor) -> bool:
+def is_alone(x: Tensor) -> bool:
     storage = x._storage
     return storage is None or not (x._view or storage.pinned or storage.live_views())
 
@@ -165,8 +166,8 @@ def write(target: Tensor, value: Tensor, *, consume: bool = False, counted: bool
         value, consume = put_slice(target, (), value), True  # the old elements get the gradient 0
     if target._storage and counted and (graph is None or graph.aliasing):
         target._storage.version += 1
-    if _is_alone(target):
-        if not (consume and _is_alone(value)):
+    if is_alone(target):
+        if not (consume and is_alone(value)):
             value = copy(value)
         version = target._version + (counted and not target._storage)
         target._data, target._storage = value._data, value._storage
@@ -179,6 +180,8 @@ def write(target: Tensor, value: Tensor, *, consume: bool = False, counted: bool
     tracked = tracked and all(view.differentiable for _, view, _ in _path_to(target))
     if graph is None:
         settle(target)[...] = value._data
+    elif root._shared().doubtful and graph.assumptions and graph.assumptions.examples:
+        raise CaptureError("whether a reshape sees this write depends on sizes")
     if tracked or graph is not None:
         value = spliced(target, value)
     if tracked:
@@ -255,7 +258,7 @@ def update(target: Tensor, function: Callable[..., Tensor], *arguments: Any) -> 
     _check_writable(target)
     old = target
     if state.grad and any(getattr(value, "_node", None) for value in (target, *arguments)):
-        old = wrap(target._data, target._node) if _is_alone(target) else copy(target)
+        old = wrap(target._data, target._node) if is_alone(target) else copy(target)
     value = function(old, *[old if argument is target else argument for argument in arguments])
     if sizes.shapes_differ(value._shape, target._shape):
         raise ValueError(

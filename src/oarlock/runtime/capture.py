@@ -39,6 +39,7 @@ class Capture:
         self.inputs, self._sources = [var for var, _ in inputs], [node for _, node in inputs]
         self.outputs: list[Var] = [tensor._data for tensor in outputs]
         self._ends = [tensor._node if any(self._sources) else None for tensor in outputs]
+        self.differentiable = any(self._ends)
         self._given = list(inputs)
         known = set(self.inputs)
         traced = [node for node in graph.nodes() if known.isdisjoint(node.outputs)]
@@ -46,14 +47,14 @@ class Capture:
         self.kept: list[Var] = []
         self.backward = functools.cache(self._trace_backward)
         self.differentiable_backward = functools.cache(self._capture_backward)
-        if any(self._ends):
+        if self.differentiable:
             self._available = passes.worth_keeping(traced).union(self.inputs)
             everything = (tuple(map(bool, self._ends)), tuple(map(bool, self._sources)))
             _, self.kept, reached = self.backward(*everything)
             self._sources = [node if used else None for node, used in zip(self._sources, reached)]
         results = list(dict.fromkeys([*self.outputs, *self.kept, *self.drawn]))
         self._results = [var for var in results if var.node]
-        self._plain = self._results == self.outputs and not any(self._ends)
+        self._plain = self._results == self.outputs and not self.differentiable
         self._forward = Executable(ir.prune(traced, self._results), self.inputs, self._results)
 
     def _differentiate(
@@ -96,10 +97,12 @@ class Capture:
             inputs += [(var, None) for var in self.drawn]
             return Capture(self.name, self._graph, inputs, found), reached
 
-    def __call__(self, tensors: Sequence[Tensor], spare: Spare = None) -> list[Tensor]:
+    def __call__(
+        self, tensors: Sequence[Tensor], spare: Spare = None, bound: dict[Any, int] | None = None
+    ) -> list[Tensor]:
         """The outputs, each in memory of its own."""
         arrays: list[np.ndarray] = list(map(data_of, tensors))
-        bound: dict[Any, int] = {}
+        bound = {} if bound is None else bound
         computed = list(map(wrap, self._forward(arrays, bound, spare)))
         if self._plain:
             return computed
@@ -109,7 +112,7 @@ class Capture:
         for var in self.outputs:
             fresh = results.pop(var, None)
             outputs.append(wrap(memory.copy(values[var]._data)) if fresh is None else fresh)
-        if any(self._ends):
+        if self.differentiable:
             edges = [source and tensor._node for source, tensor in zip(self._sources, tensors)]
             origin = _Captured(self, edges, values, bound)
             for index, (output, end) in enumerate(zip(outputs, self._ends)):
@@ -145,7 +148,9 @@ class _Captured(tape.Node):
         if state.grad:
             capture, reached = self.capture.differentiable_backward(seeded, tuple(map(bool, edges)))
             given = map(self._restore, (*self.capture.inputs, *self.capture.drawn))
-            made = iter(capture([*(g[index] for index in sorted(g)), *given]))
+            made = iter(
+                capture([*(g[index] for index in sorted(g)), *given], None, dict(self.bound))
+            )
             return [next(made) if found else None for found in reached]
         executable, kept, reached = self.capture.backward(seeded, tuple(map(bool, edges)))
         arrays = [g[index]._data for index in sorted(g)] + [self._restore(v)._data for v in kept]

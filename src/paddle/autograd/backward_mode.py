@@ -105,10 +105,8 @@ def backward(
         _check_distinct("backward", "tensors", tensors, AssertedError)
     if retain_graph is not False:
         _check_flags("backward", retain_graph=retain_graph)
-    if state.graph is not None:
-        raise CaptureError(
-            "backward: cannot be part of a graph; use paddle.grad or static.gradients"
-        )
+    if state.graph is not None and not state.graph.aliasing:
+        raise CaptureError("backward: in a Program, use static.gradients or append_backward")
     before, state.grad = state.grad, False
     try:
         seeds = seeds_for("backward", tensors, grad_tensors)
@@ -146,9 +144,12 @@ def grad(
         seeds = seeds_for("grad", outputs, grad_outputs)
     if dump_backward_graph_path:
         dump_tape([node for node, _ in seeds], dump_backward_graph_path)
+    targets = nodes_of("grad", inputs)
+    if state.graph is not None and state.graph.aliasing:
+        state.graph.check_independent(targets)
     found = autograd.gradients(
         seeds,
-        nodes_of("grad", inputs),
+        targets,
         retain=retain,
         create_graph=create_graph,
         blocked=set(nodes_of("grad", () if no_grad_vars is None else no_grad_vars)),

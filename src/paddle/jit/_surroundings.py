@@ -1,4 +1,8 @@
-"""A snapshot of the Python state that a function can reach, to tell when a trace has gone stale."""
+"""The Python state that a traced function relies on, to tell when its trace has gone stale.
+
+Attributes, globals and cells are watched from the moment that code which names them starts to
+run, and so before it can change them. What no such code names may change freely.
+"""
 
 from __future__ import annotations
 
@@ -9,159 +13,292 @@ import inspect
 import itertools
 import sys
 import types
-from collections.abc import Iterable, Iterator
-from operator import is_
+from collections.abc import Iterable, Iterator, Mapping
+from operator import is_, is_not
 from typing import Any
 
 import numpy as np
 
+from oarlock.core.errors import CaptureError
 from oarlock.core.tensor import Tensor
+from oarlock.runtime.eager import exact_key
 
+LIBRARIES = {"oarlock", "paddle", "numpy", "scipy", "ml_dtypes", *sys.stdlib_module_names}
 _MOST_OBJECTS = 100_000
-_LIBRARIES = {"oarlock", "paddle", "numpy", "scipy", *sys.stdlib_module_names}
-_UNREPEATABLE = ("random.", "time.", "datetime.", "logging.", "numpy.random.", "_io.")
-_PLAIN = (int, float, complex, str, bytes, type(None), np.generic, Tensor)
+_NUMBERS = (int, float, complex, str, bytes, type(None), np.generic)
+_CONTAINERS = (list, dict, set, collections.deque)
+_ANY_NAME = {"getattr", "setattr", "hasattr", "delattr", "vars", "__dict__", "attrgetter"}
+_IMMUTABLE_TYPE = 1 << 8
 _ABSENT = object()
 
 
-def _module_of(value: Any) -> str:
-    if inspect.ismodule(value):
-        return value.__name__
-    if inspect.isbuiltin(value) and value.__self__ is not None:
-        return _module_of(value.__self__)
+def package_of(value: Any) -> str:
     named = value if inspect.isfunction(value) or inspect.isclass(value) else type(value)
-    return named.__module__ or ""
+    module = value.__name__ if inspect.ismodule(value) else named.__module__
+    return (module or "").partition(".")[0]
 
 
 @functools.lru_cache(4096)
-def _names_in(code: types.CodeType, kind: str) -> frozenset[str]:
-    """The names in the instructions of a kind, such as GLOBAL, there and in inner functions."""
-    own = (step.argval for step in dis.get_instructions(code) if step.opname.endswith(kind))
-    inner = (_names_in(item, kind) for item in code.co_consts if isinstance(item, types.CodeType))
-    return frozenset(own).union(*inner)
+def _names_in(code: types.CodeType) -> tuple[frozenset[str], frozenset[str]]:
+    """The globals that it uses, and all else by which it may find an attribute or a cell."""
+    steps = [step for step in dis.get_instructions(code) if step.opcode in dis.hasname]
+    own = frozenset(step.argval for step in steps if step.opname.endswith("_GLOBAL"))
+    others = {step.argval for step in steps if not step.opname.endswith("_GLOBAL")}
+    texts = (item for item in code.co_consts if isinstance(item, str))
+    return own, frozenset([*others, *texts, *code.co_freevars, code.co_name])
 
 
-def _cell_value(cell: types.CellType) -> Any:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return _ABSENT
+class _Fields(Mapping[str, Any]):
+    """A namespace that is no dict: an object's slots, or a function's cells."""
+
+    def __init__(self, holders: dict[str, tuple[Any, str]]) -> None:
+        self._holders = holders
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return getattr(*self._holders[name])
+        except (AttributeError, ValueError):
+            raise KeyError(name) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._holders)
+
+    def __len__(self) -> int:
+        return len(self._holders)
+
+    def put(self, name: str, value: Any) -> None:
+        holder = self._holders[name]
+        delattr(*holder) if value is _ABSENT else setattr(*holder, value)
+
+
+def _same(now: Any, then: Any) -> bool:
+    return now is then or (isinstance(then, _NUMBERS) and exact_key(now) == exact_key(then))
+
+
+def _contents(container: Any) -> Iterable[Any]:
+    return [*container, *container.values()] if isinstance(container, dict) else container
+
+
+def _tensor_state(tensor: Tensor) -> tuple[Any, ...]:
+    return tensor._data, tensor._node, tensor._stopped_node, tensor._grad
 
 
 class Surroundings:
-    """The containers, attributes, globals, cells and arrays below `roots`, as they are now.
-
-    Library code is trusted to keep no state that matters, but its objects are looked into.
-    """
+    """Raises CaptureError on meeting something whose state it cannot watch."""
 
     def __init__(self, roots: Iterable[Any]) -> None:
-        self.obstacle: str | None = None  # why any trace would be wrong
-        self._containers: list[Any] = []
-        self._entries: dict[tuple[int, str], tuple[Any, ...]] = {}  # of modules and classes
-        self._cells: list[tuple[types.CellType, Any]] = []
-        self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
-        seen, stack = {}, list(roots)
-        while stack and not self.obstacle:
-            value = stack.pop()
-            if not isinstance(value, _PLAIN) and id(value) not in seen:
-                seen[id(value)] = value
-                stack += self._look_into(value)
-            if len(seen) + len(stack) > _MOST_OBJECTS:
-                self.obstacle = f"it can reach more than {_MOST_OBJECTS} objects"
-        self._lengths = list(map(len, self._containers))
-        self._copies = [container.copy() for container in self._containers]
-        self._parts = self._containers + [
-            c.values() for c in self._containers if isinstance(c, dict)
-        ]
-        self._contents = list(itertools.chain.from_iterable(self._parts))
+        self._names: set[str] = set()
+        self._any_name = False
+        self._codes: list[types.CodeType] = []  # the user's
+        self._seen: dict[int, Any] = {}
+        self._waiting: dict[str, list[tuple[Any, Any]]] = {}  # owners and namespaces, by name
+        # Each of these has the name by which it was reached first.
+        self._entries: dict[tuple[int, str], tuple[str, Any, Any, Any]] = {}
+        self._instances: list[tuple[str, dict[str, Any], dict[str, Any]]] = []
+        self._containers: list[tuple[str, Any, Any]] = []
+        self._arrays: list[tuple[str, np.ndarray, np.ndarray]] = []
+        self._tensors: list[tuple[str, Tensor, tuple[Any, ...]]] = []
+        self._caches: list[tuple[str, Any, int]] = []
+        self._explore([("an argument", root) for root in roots])
 
-    def _look_into(self, value: Any) -> list[Any]:
-        """Watch what `value` holds, and return that."""
-        module = _module_of(value)
-        if f"{module}.".startswith(_UNREPEATABLE) or value is print:
-            self.obstacle = f"it uses {'print' if value is print else module}"
+    # Finding what to watch
+
+    def enter(self, code: types.CodeType, user_globals: dict[str, Any] | None) -> None:
+        """`code` is about to run for the first time. A library's globals are not watched."""
+        own, names = _names_in(code)
+        found, fresh = [], names - self._names
+        if user_globals is not None:
+            self._codes.append(code)
+            found += [self._watch(user_globals, user_globals, name) for name in own]
+            if not (_ANY_NAME.isdisjoint(own) and _ANY_NAME.isdisjoint(names)):
+                self._any_name = True
+        self._names |= names
+        for name in list(self._waiting) if self._any_name else fresh:
+            waiting = self._waiting.pop(name, ())
+            found += [pair for entry in waiting for pair in self._offer(*entry, [name])]
+        self._explore(found)
+
+    def _watch(self, owner: Any, namespace: Any, name: str) -> tuple[str, Any]:
+        entry = name, owner, namespace, namespace.get(name, _ABSENT)
+        return name, self._entries.setdefault((id(owner), name), entry)[3]
+
+    def _offer(self, owner: Any, namespace: Any, names: Iterable[Any]) -> list[tuple[str, Any]]:
+        """Watch those entries that code has named, and keep the others in mind."""
+        found, any_name = [], self._any_name and not isinstance(owner, (types.ModuleType, Tensor))
+        for name in names:
+            if name in self._names or (any_name and str(name)[:2] != "__"):
+                found.append(self._watch(owner, namespace, name))
+            else:
+                self._waiting.setdefault(name, []).append((owner, namespace))
+        return found
+
+    def _explore(self, stack: list[tuple[str, Any]]) -> None:
+        while stack:
+            name, value = stack.pop()
+            if not (isinstance(value, _NUMBERS) or value is _ABSENT or id(value) in self._seen):
+                self._seen[id(value)] = value
+                stack += self._look_into(name, value)
+            if len(self._seen) + len(stack) > _MOST_OBJECTS:
+                raise CaptureError(f"{name} leads to more than {_MOST_OBJECTS} objects")
+
+    def _look_into(self, name: str, value: Any) -> list[tuple[str, Any]]:
+        if isinstance(value, Tensor):
+            if not value.is_dense():
+                raise CaptureError(f"{name} is a sparse tensor")
+            self._tensors.append((name, value, _tensor_state(value)))
+            return self._offer(value, vars(value), [key for key in vars(value) if key[0] != "_"])
+        if isinstance(value, np.ndarray):
+            self._arrays.append((name, value, value.copy()))
+            return []
+        if inspect.ismodule(value):
+            if value.__name__.startswith("numpy.random"):
+                raise CaptureError("it uses numpy.random")
+            if value is np:
+                return self._offer(np, {"random": np.random}, ["random"])
+            own = package_of(value) not in LIBRARIES
+            return self._offer(value, vars(value), list(vars(value))) if own else []
+        if inspect.isclass(value):
+            if package_of(value) in LIBRARIES or value.__flags__ & _IMMUTABLE_TYPE:
+                return []
+            bases = [(name, base) for base in value.__bases__]
+            return bases + self._offer(value, vars(value), vars(value))
+        if inspect.isfunction(value):
+            return self._look_into_function(name, value)
+        held = [(name, item) for item in self._held_by(name, value)]
+        return [*held, (name, type(value)), *self._look_into_attributes(name, value)]
+
+    def _look_into_function(self, name: str, function: Any) -> list[tuple[str, Any]]:
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or ()))
+        if function.__globals__.get("__name__", "").partition(".")[0] in LIBRARIES:
+            return [(name, vars(function).get("__wrapped__"))]
+        fields = _Fields({key: (cell, "cell_contents") for key, cell in cells.items()})
+        self._seen[id(fields)] = fields
+        defaults = [(name, function.__defaults__), (name, function.__kwdefaults__)]
+        attributes = self._look_into_attributes(name, function)
+        return defaults + attributes + self._offer(fields, fields, fields)
+
+    def _held_by(self, name: str, value: Any) -> Iterable[Any]:
         if inspect.ismethod(value):
             return [value.__func__, value.__self__]
+        if inspect.isbuiltin(value):
+            return [] if inspect.ismodule(value.__self__) else [value.__self__]
         if isinstance(value, functools.partial):
             return [value.func, value.args, value.keywords]
-        if isinstance(value, np.ndarray):
-            self._arrays.append((value, value.copy()))
-            return []
-        if inspect.isfunction(value) or inspect.isclass(value) or inspect.ismodule(value):
-            if module.partition(".")[0] in _LIBRARIES or inspect.ismodule(value):
-                return []
-            if inspect.isfunction(value):
-                return self._look_into_function(value)
-            names = [name for name in vars(value) if name[:2] != "__" or name == "__call__"]
-            return [*value.__bases__, *self._watch(value, vars(value), names)]
         if isinstance(value, (staticmethod, classmethod, property)):
             return [value.fget if isinstance(value, property) else value.__func__]
-        if hasattr(value, "_compiled_function"):
-            return [value._compiled_function]
-        if isinstance(value, (list, dict, set, collections.deque)):
-            self._containers.append(value)
-        held = list(value.values()) if isinstance(value, dict) else []
-        if isinstance(value, (list, tuple, set, frozenset, collections.deque)):
-            held += value
-        if isinstance(value, Iterator):
-            self.obstacle = "it uses an iterator"
-        return [*held, type(value), getattr(value, "__dict__", None)]
+        if isinstance(value, functools._lru_cache_wrapper):
+            self._caches.append((name, value, value.cache_info().misses))
+        if isinstance(value, _CONTAINERS):
+            plain = next(kind for kind in _CONTAINERS if isinstance(value, kind))
+            self._containers.append((name, value, plain(value)))
+        if isinstance(value, (*_CONTAINERS, tuple, frozenset)):
+            return _contents(value)
+        kind = type(value)
+        foreign = package_of(kind) not in LIBRARIES and kind.__flags__ & _IMMUTABLE_TYPE
+        if foreign or isinstance(value, Iterator) or kind.__module__.startswith("numpy.random"):
+            raise CaptureError(f"{name} is a {kind.__name__}, whose state cannot be watched")
+        return [value.__wrapped__] if "__wrapped__" in getattr(value, "__dict__", ()) else []
 
-    def _look_into_function(self, function: types.FunctionType) -> list[Any]:
-        code, namespace = function.__code__, function.__globals__
-        names = _names_in(code, "_GLOBAL")
-        attributes = _names_in(code, "_ATTR") | _names_in(code, "_METHOD")
-        cells = [(cell, _cell_value(cell)) for cell in function.__closure__ or ()]
-        self._cells += cells
-        found = [*self._watch(namespace, namespace, names), *(value for _, value in cells)]
-        modules = [value for value in found if inspect.ismodule(value)]
-        for module in modules:  # grows as it goes
-            if _module_of(module).partition(".")[0] != "paddle":
-                more = self._watch(vars(module), vars(module), attributes & vars(module).keys())
-                modules += [
-                    value for value in more if inspect.ismodule(value) and value not in modules
-                ]
-                found += more
-        imported = (f"{name}.".startswith(_UNREPEATABLE) for name in _names_in(code, "IMPORT_NAME"))
-        if any(imported) or ("random" in attributes and np in modules):
-            self.obstacle = "it uses random numbers, a clock or a log from outside Paddle"
-        return [*found, function.__defaults__, function.__kwdefaults__, "print" in names and print]
+    def _look_into_attributes(self, name: str, value: Any) -> list[tuple[str, Any]]:
+        if getattr(type(value), "_is_compiled", False):  # its traces are its own business
+            return []
+        slots = [
+            key
+            for kind in type(value).__mro__
+            if package_of(kind) not in LIBRARIES
+            for key, member in vars(kind).items()
+            if inspect.ismemberdescriptor(member)
+        ]
+        fields = _Fields({key: (value, key) for key in slots})
+        self._seen[id(fields)] = fields
+        found = self._offer(fields, fields, fields)
+        if type(namespace := getattr(value, "__dict__", None)) is dict:
+            self._instances.append((name, namespace, dict(namespace)))
+            found += self._offer(value, namespace, namespace)
+        return found
 
-    def _watch(self, owner: Any, namespace: Any, names: Iterable[str]) -> list[Any]:
-        values = [(name, namespace.get(name, _ABSENT)) for name in names]
-        for name, value in values:
-            self._entries[id(owner), name] = owner, namespace, name, value
-        return [value for _, value in values if value is not _ABSENT]
+    # Changes
+
+    def _changes(self) -> Iterator[str]:
+        for name, _, namespace, then in self._entries.values():
+            if not _same(namespace.get(name, _ABSENT), then):
+                yield name
+        for _, now, then in self._instances:
+            yield from now.keys() ^ then.keys()
+        for name, now, then in self._containers:
+            if len(now) != len(then) or not all(map(_same, _contents(now), _contents(then))):
+                yield name
+        for name, array, copy in self._arrays:
+            if (array.shape, array.tobytes()) != (copy.shape, copy.tobytes()):
+                yield name
+
+    def change(self) -> str | None:
+        """The name of something that is no longer as it was."""
+        return next(self._changes(), None)
+
+    def side_effect(self) -> str | None:
+        """`change`, for the end of the trace itself."""
+        tensors = (n for n, x, then in self._tensors if any(map(is_not, _tensor_state(x), then)))
+        caches = (n for n, cache, misses in self._caches if cache.cache_info().misses != misses)
+        return next(itertools.chain(self._changes(), tensors, caches), None)
+
+    def undo(self) -> None:
+        """Take back what a trace did, so that the function can run again for real."""
+        for name, owner, namespace, then in self._entries.values():
+            if namespace.get(name, _ABSENT) is not then:
+                if isinstance(namespace, _Fields):
+                    namespace.put(name, then)
+                elif inspect.isclass(owner):
+                    delattr(owner, name) if then is _ABSENT else setattr(owner, name, then)
+                else:
+                    namespace.pop(name) if then is _ABSENT else namespace.update({name: then})
+        copies: list[tuple[str, Any, Any]] = [*self._instances, *self._containers]
+        for _, now, then in copies:
+            if len(now) != len(then) or any(map(is_not, _contents(now), _contents(then))):
+                now.clear()
+                (now.update if isinstance(then, (dict, set)) else now.extend)(then)
+        for _, array, copy in self._arrays:
+            if array.tobytes() != copy.tobytes():
+                array[...] = copy
+        for _, tensor, then in self._tensors:
+            if any(map(is_not, _tensor_state(tensor), then)):
+                tensor._data, tensor._node, tensor._stopped_node, tensor._grad = then
+        for _, cache, misses in self._caches:
+            if cache.cache_info().misses != misses:
+                cache.cache_clear()
+
+    def line_of(self, name: str) -> str | None:
+        """Where the user's code stores to `name`, or else first mentions it."""
+        places = [
+            (not step.opname.startswith("STORE"), f"{code.co_filename}:{step.positions.lineno}")
+            for code in self._codes
+            for step in dis.get_instructions(code)
+            if step.positions and isinstance(step.argval, str) and step.argval == name
+        ]
+        return min(places, key=lambda place: place[0])[1] if places else None
+
+    def seal(self) -> None:
+        """Drop what only tracing needs, and lay the rest out for `unchanged`."""
+        self._seen, self._waiting, self._tensors = {}, {}, []
+        entries = list(self._entries.values())
+        quick = [entry for entry in entries if type(entry[2]) is dict]
+        self._others = [entry for entry in entries if type(entry[2]) is not dict]
+        self._lookups = [e[2] for e in quick], [e[0] for e in quick], [_ABSENT] * len(quick)
+        self._sized = [now for _, now, _ in (*self._instances, *self._containers)]
+        self._lengths = list(map(len, self._sized))
+        self._parts = [now for _, now, _ in self._containers if now]
+        self._parts += [now.values() for now in self._parts if isinstance(now, dict)]
+        self._values = list(self._current())
+
+    def _current(self) -> Iterator[Any]:
+        return itertools.chain(map(dict.get, *self._lookups), *self._parts)
 
     def unchanged(self) -> bool:
-        return (
-            list(map(len, self._containers)) == self._lengths
-            and all(map(is_, itertools.chain.from_iterable(self._parts), self._contents))
-            and all(where.get(n, _ABSENT) is value for _, where, n, value in self._entries.values())
-            and all(_cell_value(cell) is value for cell, value in self._cells)
-            and all(now.tobytes() == then.tobytes() for now, then in self._arrays)
-        )
-
-    def restore(self) -> None:
-        """Undo what a trace did, so that the function can run again for real."""
-        for container, length, copy in zip(self._containers, self._lengths, self._copies):
-            contents = (
-                (copy.values(), container.values()) if isinstance(copy, dict) else (copy, container)
-            )
-            if len(container) != length or not all(map(is_, *contents)):
-                container.clear()
-                (container.update if isinstance(copy, (dict, set)) else container.extend)(copy)
-        for owner, where, name, value in self._entries.values():
-            if where.get(name, _ABSENT) is not value:
-                if inspect.isclass(owner):
-                    setattr(owner, name, value)
-                elif value is _ABSENT:
-                    del where[name]
-                else:
-                    where[name] = value
-        for cell, value in self._cells:
-            if value is not _ABSENT:
-                cell.cell_contents = value
-        for now, then in self._arrays:
-            if now.tobytes() != then.tobytes():
-                now[...] = then
+        if list(map(len, self._sized)) != self._lengths:
+            return False
+        if self._arrays or not all(map(is_, self._current(), self._values)):
+            return self.change() is None
+        for name, _, namespace, then in self._others:
+            if namespace.get(name, _ABSENT) is not then:
+                return self.change() is None
+        return True

@@ -7,7 +7,8 @@ import weakref
 from dataclasses import dataclass
 from typing import Any
 
-from oarlock.core.state import using
+from oarlock.core.errors import CaptureError
+from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, writes
 from paddle._arguments import DTypeLike, ShapeLike, as_dtype, as_shape
@@ -114,6 +115,8 @@ def make_parameter(
     """A Parameter named after `owner`, or None if `attr` is False."""
     if attr is False:
         return None
+    if state.graph is not None and state.graph.aliasing:
+        raise CaptureError("create_parameter: a graph cannot make a new parameter on each run")
     attr, dtype = _as_attr(attr), as_dtype(dtype)
     initializer = attr.initializer or default_initializer
     if initializer is None:

@@ -1,5 +1,8 @@
 """Static mode: build a Program, then run it."""
 
+import importlib
+from typing import Any
+
 from paddle.static.executor import Executor
 from paddle.static.input import InputSpec
 from paddle.static.program import (
@@ -21,3 +24,9 @@ __all__ = [
     "gradients",
     "program_guard",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "nn":
+        raise AttributeError(f"module 'paddle.static' has no attribute {name!r}")
+    return importlib.import_module("paddle.static.nn")

@@ -61,7 +61,10 @@ def _prepare(program: Program, outputs: tuple[Var, ...]) -> Any:
     """The Executable for these results. A Var's definition never changes, so it stays valid."""
     from oarlock.runtime.executable import Executable
 
-    nodes = ir.prune(program._graph.nodes(), outputs)
+    everything = list(program._graph.nodes())
+    made = {var for node in ir.prune(everything, outputs) for var in node.outputs}
+    effects = [n for n in everything if n.primitive.impure and not made.isdisjoint(n.inputs)]
+    nodes = ir.prune(everything, [*outputs, *(node.outputs[0] for node in effects)])
     used = {var for node in nodes for var in node.inputs}.union(outputs)
     symbols = sizes.symbols(tuple(tuple(node.params.values()) for node in nodes))
     inputs = [var for var in program._feeds if var in used or symbols & sizes.symbols(var.shape)]

@@ -28,8 +28,8 @@ def _as_entry(item: Any) -> Any:
         if item == _ALL:
             return views.WHOLE
         return tuple(None if n is None else as_size(n) for n in (item.start, item.stop, item.step))
-    if isinstance(item, np.integer):
-        return int(item)
+    if isinstance(item, (int, np.integer)) and type(item) is not bool:
+        return as_size(item)
     if isinstance(item, (list, tuple, range, np.ndarray, bool, np.bool_)):
         if isinstance(item, np.ndarray) and item.dtype.kind == "u":
             item = item.astype(np.int64)

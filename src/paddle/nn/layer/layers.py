@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from oarlock.core.state import state
 from oarlock.core.tensor import Tensor
 from paddle._arguments import DTypeLike, ShapeLike
 from paddle.device import as_place
@@ -76,7 +77,7 @@ class Layer:
     def __call__(self, /, *inputs: Any, **kwargs: Any) -> Any:
         if self._forward_pre_hooks or self._forward_post_hooks:
             return self._call_with_hooks(inputs, kwargs)
-        return self.forward(*inputs, **kwargs)
+        return (state.forward_of(self) if state.forward_of else self.forward)(*inputs, **kwargs)
 
     def _call_with_hooks(self, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         def after(hook: _Hook, output: Any) -> Any:
@@ -91,7 +92,8 @@ class Layer:
                     inputs, kwargs = changed
                 elif changed is not None:
                     inputs = changed if isinstance(changed, tuple) else (changed,)
-            output = self.forward(*inputs, **kwargs)
+            forward = state.forward_of(self) if state.forward_of else self.forward
+            output = forward(*inputs, **kwargs)
             while pending:
                 output = after(pending.pop(0), output)
             return output

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from oarlock.core import sizes
-from oarlock.core.errors import CaptureError
-from oarlock.core.state import state
+from oarlock.core import symbolic
 from oarlock.core.tensor import Tensor
 from paddle.device.places import (
     CPUPlace,
@@ -53,13 +52,6 @@ class _NoLengthError(TypeError, AssertionError):
     """NumPy expects TypeError from `len` of a scalar; Paddle raises AssertionError."""
 
 
-def _known(shape: sizes.Shape) -> sizes.Shape:
-    """The shape for users, with -1 for the unknown sizes of a Program."""
-    if state.graph is not None and state.graph.aliasing and not sizes.is_known(shape):
-        raise CaptureError(f"shape {list(shape)} depends on values; use paddle.shape")
-    return tuple(-1 if type(size) is sizes.Dim else size for size in shape)
-
-
 def _only_for(kind: str, name: str) -> Callable[..., NoReturn]:
     def refused(self: Tensor, *args: Any) -> NoReturn:
         """For a kind of tensor that does not exist here."""
@@ -92,12 +84,13 @@ class Facts(Tensor):
     @property
     def shape(self) -> Size:
         data = self._data
-        return Size(data.shape if type(data) is np.ndarray else _known(data.shape))
+        return Size(data.shape if type(data) is np.ndarray else map(symbolic.shown, data.shape))
 
     @property
     def size(self) -> Any:
         """The number of elements; a tensor, if a graph does not know it yet."""
-        return math.prod(self._shape) if sizes.is_known(self._shape) else self.numel()
+        count = symbolic.shown(math.prod(self._shape))
+        return self.numel() if type(count) is int and count < 0 else count
 
     @property
     def place(self) -> Place:
@@ -119,9 +112,9 @@ class Facts(Tensor):
         return self.size
 
     def __len__(self) -> int:
-        if not self.ndim or not sizes.is_known(self._shape[0]):
+        if not self.ndim or (type(length := symbolic.shown(self._shape[0])) is int and length < 0):
             raise _NoLengthError(f"a tensor of shape {list(self._shape)} has no length")
-        return self._shape[0]
+        return operator.index(length)
 
     @property
     def device(self) -> Device:

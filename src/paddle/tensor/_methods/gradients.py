@@ -7,7 +7,6 @@ from collections.abc import Callable
 import numpy as np
 
 from oarlock.core.autograd import cleared
-from oarlock.core.errors import CaptureError
 from oarlock.core.state import state
 from oarlock.core.tape import Leaf, Node
 from oarlock.core.tensor import Tensor
@@ -44,20 +43,23 @@ class GradNode:
         return f"<{self.name()}>"
 
 
+def _holder(x: Tensor) -> Tensor:
+    """What keeps the `grad` of `x`: in a traced function, its stand-in."""
+    return x if state.graph is None or not state.graph.aliasing else state.graph.with_gradient(x)
+
+
 class Gradients(Tensor):
     @property
     def grad(self) -> Tensor | None:
         """What `backward` has added up for this tensor."""
-        if state.graph is not None and state.graph.aliasing:
-            raise CaptureError("a tensor's grad cannot be read inside to_static")
-        return self._grad
+        return _holder(self)._grad
 
     @grad.setter
     def grad(self, value: Tensor | None) -> None:
         if value is not None and (value._shape, value.dtype) != (self._shape, self.dtype):
             have, got = (f"{t.dtype.label}{list(t._shape)}" for t in (self, value))
             raise ValueError(f"grad: the tensor is {have}, the gradient is {got}")
-        self._grad = value
+        _holder(self)._grad = value
 
     @property
     def grad_(self) -> Tensor | None:
@@ -117,7 +119,7 @@ class Gradients(Tensor):
     def clear_gradient(self, set_to_zero: bool = True) -> None:
         """Make `grad` zero, or None."""
         if self.grad is not None:
-            self._grad = cleared(self) if set_to_zero else None
+            _holder(self)._grad = cleared(self) if set_to_zero else None
 
     clear_grad = _zero_grads = clear_gradient
 

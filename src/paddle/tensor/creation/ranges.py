@@ -13,6 +13,7 @@ from oarlock.core.errors import ArgumentError
 from oarlock.core.fusion import fused
 from oarlock.core.primitive import Primitive
 from oarlock.core.state import quiet
+from oarlock.core.symbolic import plain
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import (
     arithmetic,
@@ -58,7 +59,7 @@ def _as_number(value: Any) -> Any:
     """A Python number or an unknown size; a float tensor stays a tensor."""
     if isinstance(value, Tensor):
         return as_size(value) if value.dtype.kind in "iu" else views.stop_gradient(value)
-    value = value.item() if isinstance(value, (np.generic, np.ndarray)) else value
+    value = value.item() if isinstance(value, (np.generic, np.ndarray)) else plain(value)
     if not isinstance(value, (int, float, sizes.Dim)):
         raise ArgumentError(f"expected a real number or a Tensor, got {type(value).__name__}")
     return value

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from oarlock.core import dtypes, errors, sizes
+from oarlock.core import dtypes, errors, sizes, symbolic
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps, views
@@ -103,8 +103,7 @@ def _squeezed(shape: Shape, axes: tuple[int, ...]) -> list[int]:
     return [
         size
         for index, size in enumerate(shape)
-        if not (index in named and type(size) is sizes.Dim)
-        and (size != 1 or (named and index not in named))
+        if (named and index not in named) or not symbolic.is_one(size, otherwise=bool(named))
     ]
 
 

@@ -11,7 +11,7 @@ from oarlock.core import dtypes, errors, sizes
 from oarlock.core.dtypes import DType
 from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import elementary, maps, random, reductions, scans, sorting, views
+from oarlock.primitives import elementary, maps, random, ranks, reductions, scans, sorting, views
 from paddle._arguments import DTypeLike, IntLike, as_dtype, as_size
 from paddle._operator import export, operator
 from paddle.tensor.random._parameters import parameter, probabilities, refill
@@ -82,7 +82,9 @@ def multinomial(
     if replacement:
         sums = scans.cumsum(weights / reductions.reduce_max(weights, (1,), True), axis=1)
         uniform = random.uniform((rows._shape[0], count), dtypes.float64)
-        drawn = sorting.count_not_above(sums / reductions.reduce_max(sums, (1,), True), uniform)
+        drawn = ranks.insertion_points(
+            sums / reductions.reduce_max(sums, (1,), True), uniform, right=True
+        )
     else:
         waits = random.uniform(rows._shape, dtypes.float64, then=(_log_waits, weights))
         drawn = sorting.top_positions(waits, k=count, axis=1, largest=False)
