@@ -1,7 +1,8 @@
-"""The checks that every row of the operator table goes through."""
+"""The checks that every row of the operator table goes through; with ROWS=FAMILY, those alone."""
 
 import dataclasses
 import importlib
+import os
 import zlib
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from paths import path, program, values
 
 ROWS = [
     row
-    for file in sorted(Path(__file__).parent.glob("rows_*.py"))
+    for file in sorted(Path(__file__).parent.glob(f"rows_{os.environ.get('ROWS', '*')}.py"))
     for row in importlib.import_module(f"operators.{file.stem}").ROWS
 ]
 TOLERANCE = {"float16": 4e-3, "bfloat16": 3e-2, "float32": 1e-5, "complex64": 1e-5}
