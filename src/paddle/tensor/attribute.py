@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from oarlock.core import dtypes
+import numpy as np
+
+from oarlock.core import dtypes, sizes
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps, views
 from paddle._operator import export, operator
@@ -14,8 +16,10 @@ from paddle._operator import export, operator
 @operator(method=False)
 def shape(input: Tensor) -> Tensor:
     """The shape as an int64 vector, which in a graph has the sizes of each run."""
+    if sizes.is_known(input._shape):
+        return creation.from_array(np.array(input._shape, np.int64))
     parts = [creation.full((1,), size, dtypes.int64) for size in input._shape]
-    return views.concat(parts or [creation.full((0,), 0, dtypes.int64)], 0)
+    return views.concat(parts, 0)
 
 
 @operator
@@ -33,7 +37,8 @@ def numel(x: Tensor, name: str | None = None) -> Tensor:
 @operator
 def is_empty(x: Tensor, name: str | None = None) -> Tensor:
     """Whether `x` has no elements, as a boolean scalar."""
-    return numel(x) == 0
+    count = math.prod(x._shape)
+    return creation.constant(count == 0, dtypes.bool_) if sizes.is_known(count) else numel(x) == 0
 
 
 @operator(aliases={"obj": "x"})

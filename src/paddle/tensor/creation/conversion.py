@@ -30,10 +30,12 @@ _AS_PYTHON_NUMBERS = set(map(np.dtype, ("i4", "f2", "f4", "f8", "c8", "c16")))
 
 
 def _holds_tensor(data: Any) -> bool:
-    """Whether the first or last number of a nested list is a Tensor."""
-    if isinstance(data, (list, tuple)):
-        return bool(data) and (_holds_tensor(data[0]) or _holds_tensor(data[-1]))
-    return isinstance(data, Tensor)
+    """Whether a nested list has a Tensor near its start or at its end. Long ones are not read."""
+    if not isinstance(data, (list, tuple)):
+        return isinstance(data, Tensor)
+    if any(isinstance(item, Tensor) for item in data[:32]):
+        return True
+    return bool(data) and (_holds_tensor(data[0]) or _holds_tensor(data[-1]))
 
 
 def _stacked(data: Any) -> Tensor:

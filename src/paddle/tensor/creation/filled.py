@@ -76,7 +76,7 @@ def fill_constant(
 
 def _overflows(value: Any, dtype: DType) -> bool:
     """Whether it is a finite real number beyond the range of `dtype`."""
-    if not (isinstance(value, (int, float, np.integer, np.floating)) and abs(value) < math.inf):
+    if not (isinstance(value, (int, float, np.integer, np.floating)) and math.isfinite(value)):
         return False
     if dtype.kind in "fc":
         return not np.isfinite(creation.scalar_array(value, dtype))

@@ -49,8 +49,8 @@ def _length(start: Any, end: Any, step: Any, closed: bool, single: bool) -> int:
 
 _counted = Primitive(
     "range_length",
-    lambda *numbers, closed, single: _length(*map(float, numbers), closed, single),
-    lambda *numbers, closed, single: ((), dtypes.int64.numpy),
+    lambda start, end, step, **how: _length(float(start), float(end), float(step), **how),
+    lambda *_, **__: ((), dtypes.int64.numpy),
 )
 """`_length`, for bounds that are float tensors."""
 
