@@ -5,10 +5,14 @@ from paddle.nn.functional.attention import *
 from paddle.nn.functional.batch_norm import *
 from paddle.nn.functional.common import *
 from paddle.nn.functional.conv import *
+from paddle.nn.functional.distance import *
 from paddle.nn.functional.dropout import *
 from paddle.nn.functional.embedding import *
 from paddle.nn.functional.input import *
 from paddle.nn.functional.loss import *
 from paddle.nn.functional.norm import *
+from paddle.nn.functional.padding import *
 from paddle.nn.functional.pooling import *
+from paddle.nn.functional.sequence import *
+from paddle.nn.functional.vision import *
 from paddle.tensor.math.unary import sigmoid, tanh
