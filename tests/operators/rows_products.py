@@ -3,7 +3,7 @@ import functools
 import numpy as np
 
 import paddle
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 
 def matmul(x, y, transpose_x=False, transpose_y=False):
@@ -119,6 +119,17 @@ def vary_pair(d):
     return Case(T(*d.shape(0, 3)), T(*d.shape(0, 3)))
 
 
+def dots_differ(equation, *operands):
+    terms = equation.partition("->")[0].split(",")
+    hidden = {x.ndim - len(term) + 3 for term, x in zip(terms, operands) if "..." in term}
+    return len(operands) > 2 and len(hidden) > 1
+
+
+CONJUGATED = Fault(
+    "The gradient for one complex operand is conjugated, unlike that of transpose",
+    lambda _, *operands: len(operands) == 1 and np.iscomplexobj(operands[0]),
+    "gradients",
+)
 ROWS = [
     Row(
         "matmul",
@@ -135,6 +146,12 @@ ROWS = [
         kinds="ifc",
         errors=[(Case(T(2, 3), T(2, 3)), ValueError), (Case(T(), T(2)), ValueError)],
         vary=vary_matmul,
+        faults=[
+            Fault(
+                "Fails or crashes when batches of unequal rank broadcast",
+                lambda x, y, *_: 2 < min(x.ndim, y.ndim) < max(x.ndim, y.ndim),
+            )
+        ],
     ),
     Row("mm", np.matmul, [Case(T("m", "n"), T("n", "k"))], kinds="ifc", vary=vary_matrices),
     Row(
@@ -229,6 +246,12 @@ ROWS = [
             (Case(T(1, 1), T(3, 2, 4), T(3, 4, 2), "1"), TypeError),
         ],
         vary=lambda d: vary_added(d, 1),
+        faults=[
+            Fault(
+                "Takes the rows of a matrix `input` for its batch, and refuses it",
+                lambda added, x, *_, **__: added.ndim == 2 and len(added) != len(x),
+            )
+        ],
     ),
     Row(
         "mv",
@@ -333,11 +356,21 @@ ROWS = [
             (Case("i,i", T(2), 3), TypeError),
         ],
         vary=vary_einsum,
+        faults=[
+            CONJUGATED,
+            Fault("Fails on three operands whose ellipses differ in length", dots_differ),
+            Fault(
+                "Backward fails when a summed label broadcasts",
+                lambda equation, *_: equation == "ij,jk->k",
+                "gradients",
+            ),
+        ],
     ),
     Row(
         "einsum[diagonal result]",
         lambda _, x: np.einsum("ij,ik->ijk", x, np.eye(len(x), dtype=x.dtype)),
         [Case("ij->iji", T("m", "n"))],
         call=paddle.einsum,
+        faults=[CONJUGATED],
     ),
 ]

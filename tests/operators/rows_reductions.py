@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import integrate, special
 
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 X = T("m", "n", "k")
 CASES = [Case(X), Case(X, 1), Case(X, [0, -1], keepdim=True), Case(X, -3), Case(T())]
@@ -102,6 +102,10 @@ def rounded(*shape):
 
 GAPS = T("m", "n", "k", prepare=with_gaps)
 GAPPED = [Case(GAPS), Case(GAPS, 1), Case(GAPS, [0, -1], keepdim=True), Case(T())]
+SQUARED = Fault(
+    "Squares complex deviations without conjugating, so that a variance is complex",
+    lambda x, *_, **__: np.iscomplexobj(x),
+)
 SPREADS = [*CASES[:4], Case(X, 1, unbiased=False), Case(T(), unbiased=False)]
 ROWS = [
     reduction("sum", total, "buifc"),
@@ -111,9 +115,16 @@ ROWS = [
     reduction("any", np.any, "buifc", differentiable=False),
     reduction("all", np.all, "buifc", differentiable=False),
     reduction("logsumexp", special.logsumexp, "f", empty=False),
-    reduction("var", variance, "fc", [*SPREADS, Case(X, 1, correction=2)], vary_spread),
     reduction(
-        "std", lambda x, **options: variance(x, **options) ** 0.5, "fc", SPREADS, vary_spread
+        "var", variance, "fc", [*SPREADS, Case(X, 1, correction=2)], vary_spread, faults=[SQUARED]
+    ),
+    reduction(
+        "std",
+        lambda x, **options: variance(x, **options) ** 0.5,
+        "fc",
+        SPREADS,
+        vary_spread,
+        faults=[SQUARED],
     ),
     reduction("amax", np.max, "buif", empty=False),
     reduction("amin", np.min, "buif", empty=False),

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 
 import paddle
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 
 def mask(*shape):
@@ -25,7 +25,7 @@ def topk(x, k, axis=-1, largest=True):
 
 
 def unique(x, return_index=False, return_inverse=False, return_counts=False, axis=None):
-    slices = list(x.ravel() if axis is None else np.moveaxis(x, axis, 0))
+    slices = list(x.ravel() if axis is None else x.swapaxes(axis, 0))
     keys = [tuple((v.real, v.imag) for v in np.ravel(part).tolist()) for part in slices]
     distinct = sorted(set(keys))
     first = np.array([keys.index(key) for key in distinct], "int64")
@@ -131,6 +131,22 @@ def extreme_row(name):
     )
 
 
+def has_ties(x, *_, **__):
+    return np.unique(x).size < x.size
+
+
+def counts_axis_from_end(x, *args, axis=None, **_):
+    axis = args[3] if len(args) > 3 else axis
+    return axis is not None and axis < -1
+
+
+TIES = Fault("Gives any one index of equal elements, not that of its own stable argsort", has_ties)
+SCALAR = Fault(
+    "The gradient of a 0-d tensor is 1, whatever comes in",
+    lambda x, *_, **__: not x.ndim,
+    "gradients",
+)
+NEGATIVE_AXIS = Fault("Crashes on a negative axis other than -1", counts_axis_from_end)
 SORTS = [Case(T("m", "n")), Case(T("m", "n"), 0, True), Case(T(2, "n", "m"), -2), Case(T())]
 VARY_SORT = along(lambda d, shape, axis: Case(T(*shape), axis, d.flag()))
 SORT_ERRORS = [(Case(T(2), 1), ValueError), (Case(T(2, dtype="complex64")), TypeError)]
@@ -151,6 +167,7 @@ ROWS = [
             (Case(mask(2), T(2), T(2, dtype="int32")), TypeError),
         ],
         vary=vary_where,
+        faults=[Fault("Refuses a bool beside numbers", lambda *args: args[-1] is True)],
     ),
     Row(
         "nonzero",
@@ -186,6 +203,7 @@ ROWS = [
         vary=along(
             lambda d, shape, axis: Case(T(*shape), d.integer(1, shape[axis]), axis, d.flag())
         ),
+        faults=[TIES],
     ),
     Row(
         "unique",
@@ -193,6 +211,7 @@ ROWS = [
         [Case(T("m", "n")), Case(T("m", "k"), True, axis=0), Case(T(), return_counts=True)],
         errors=[(Case(T(), axis=0), ValueError), (Case(T(2), dtype="float32"), ValueError)],
         vary=along(lambda d, shape, axis: Case(T(*shape), d.flag(), axis=d.pick(None, axis))),
+        faults=[NEGATIVE_AXIS],
     ),
     Row(
         "unique[repeats]",
@@ -205,6 +224,7 @@ ROWS = [
         call=paddle.unique,
         differentiable=False,
         vary=vary_unique(3),
+        faults=[NEGATIVE_AXIS],
     ),
     Row(
         "unique_consecutive",
@@ -249,6 +269,7 @@ ROWS = [
         vary=along(
             lambda d, shape, axis: Case(T(*shape), d.integer(1, shape[axis]), axis, d.flag())
         ),
+        faults=[TIES, SCALAR],
     ),
     Row(
         "mode",
@@ -257,6 +278,7 @@ ROWS = [
         kinds="buif",
         errors=[(Case(T(2, 0)), ValueError), *SORT_ERRORS],
         vary=along(lambda d, shape, axis: Case(coarse(*shape), axis, d.flag())),
+        faults=[SCALAR],
     ),
     Row(
         "searchsorted",

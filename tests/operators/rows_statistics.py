@@ -2,7 +2,8 @@ import numpy as np
 
 import paddle
 from operators.rows_reductions import with_gaps
-from operators.table import DTYPES, Case, Row, T
+from operators.rows_search import TIES, has_ties
+from operators.table import DTYPES, Case, Fault, Row, T
 
 INTERPOLATIONS = ["linear", "lower", "higher", "midpoint", "nearest"]
 
@@ -79,6 +80,12 @@ def quantile_row(name, reference, prepare):
             (Case(T(3), 0.5, interpolation="cubic"), ValueError),
         ],
         vary=vary,
+        faults=[
+            Fault(
+                "Truncates q for integers, and so gives the minimum",
+                lambda x, *_, **__: x.dtype.kind == "i",
+            )
+        ],
     )
 
 
@@ -129,6 +136,11 @@ def vary_bincount(d):
     return Case(labels(size), T(size), d.integer(0, 9))
 
 
+def tied_index(x, axis=None, keepdim=False, mode="avg"):
+    return mode == "min" and axis is not None and has_ties(x)
+
+
+TIED_INDEX = Fault(TIES.evidence, tied_index)
 X, GAPS = T("m", "n", "k"), T("m", "n", "k", prepare=with_gaps)
 MEDIAN_ERRORS = [
     (Case(T(3), 1), ValueError),
@@ -145,6 +157,7 @@ ROWS = [
         dtypes={"float16": "float32", "bfloat16": "float32"},
         errors=[*MEDIAN_ERRORS, (Case(T(2, 2), [0, 1]), ValueError)],
         vary=vary_median,
+        faults=[TIED_INDEX],
     ),
     Row(
         "median[min]",
@@ -152,6 +165,7 @@ ROWS = [
         [Case(X, mode="min"), Case(X, 1, mode="min"), Case(X, -1, True, "min")],
         "buif",
         call=paddle.median,
+        faults=[TIED_INDEX],
     ),
     Row(
         "nanmedian",
@@ -176,6 +190,12 @@ ROWS = [
             (Case(T(2), weight=T(3)), ValueError),
         ],
         vary=vary_histogram,
+        faults=[
+            Fault(
+                "Truncates the range for integers",
+                lambda x, bins, low=0, *_, **__: x.dtype.kind == "i" and low % 1 != 0,
+            )
+        ],
     ),
     Row(
         "histogram_bin_edges",

@@ -66,7 +66,8 @@ def unique(
     if x.ndim == 1 and not any(wanted) and not x.dtype.is_complex:
         ordered = sorting.sort(x, axis=0, descending=False)  # no indices are needed
         return indexing.take(ordered, _where_true(_run_starts(ordered, 0)))
-    found = sorting.groups(x, axis=axis)
+    swapped = [{0: axis, axis: 0}.get(own, own) for own in range(x.ndim)]  # how Paddle reads slices
+    found = sorting.groups(views.transpose(x, swapped), axis=0)
     values = indexing.take(x, found[0], axis)
     extras = [maps.cast(part, index_dtype) for part, asked in zip(found, wanted) if asked]
     return (values, *extras) if extras else values
