@@ -136,10 +136,11 @@ def test_random_keys_in_a_traced_function():
     for seed in range(2000, 2060):
         dice, x, key, value, wanted = example(seed)
 
-        def assign(x, value, dice=dice, key=key):
-            entries = spelled(dice, key, paddle.to_tensor)
-            read = x[entries].clone()
-            x[entries] = value
+        key = spelled(dice, key, paddle.to_tensor)
+
+        def assign(x, value, key=key):
+            read = x[key].clone()
+            x[key] = value
             return read
 
         x = paddle.to_tensor(x)

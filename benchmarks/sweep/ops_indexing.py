@@ -43,7 +43,11 @@ OPS = [
     Op("masked_select", lambda p, x, mask: p.masked_select(x, mask)),
     Op("masked_fill", lambda p, x, mask: x.masked_fill(mask, 1.0)),
     Op("masked_scatter", lambda p, x, mask, y: x.masked_scatter(mask, y)),
-    Op("multiplex", lambda p, x, y, rows: p.multiplex([x, y], (rows % 2)[:, None]), False),
+    Op(
+        "multiplex",
+        lambda p, x, y, rows: p.multiplex([x, y], (rows % 2).cast("int32")[:, None]),
+        False,
+    ),
     Op("shard_index", lambda p, index, n: p.shard_index(index[..., None], n, 4, 1), False),
     Op(
         "scatter",

@@ -209,12 +209,6 @@ def expand_as(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     return views.broadcast_to(x, y._shape)
 
 
-def broadcast_shape(x_shape: Sequence[int], y_shape: Sequence[int]) -> list[int]:
-    """The shape that two shapes broadcast to; -1 stands for an unknown size."""
-    shapes = (tuple(sizes.unknown() if n == -1 else n for n in s) for s in (x_shape, y_shape))
-    return [size if type(size) is not sizes.Dim else -1 for size in sizes.broadcast(*shapes)]
-
-
 @operator
 def strided_slice(
     x: Tensor,
