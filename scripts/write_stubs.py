@@ -139,7 +139,8 @@ class Stub:
         imports = ["import builtins"]
         for (module, name), local in sorted(self.imports.items()):
             line = f"from {module} import {name}" if name else f"import {module}"
-            imports.append(line if local == (name or module) else f"{line} as {local}")
+            is_plain = local == (name or module) and local not in self.members
+            imports.append(line if is_plain else f"{line} as {local}")
         return "\n".join([HEADER, *imports, "", *body, ""])
 
 
@@ -173,6 +174,8 @@ def package_stub() -> str:
     """Imports what has a definition of its own, and declares what other functions have made."""
     stub, imports, body = Stub(public_names(), are_methods=False), [], []
     for name, value in stub.members.items():
+        if value is Tensor:  # which every stub imports
+            continue
         is_module = isinstance(value, ModuleType)
         if module := value.__name__.rpartition(".")[0] if is_module else home_of(name, value):
             imports.append(f"from {module} import {name} as {name}")

@@ -76,6 +76,7 @@ def test_strides_and_offset(x):
     assert x.stride() == x.get_strides() == [3, 1]
     assert (x.T.stride(0), x.T.stride(-1)) == (1, 3)
     assert (x.offset, x[1].offset, x.T[2, 1]._offset()) == (0, 12, 20)
+    assert x.view("int8")[1, 1:].offset == 13
     with pytest.raises(ValueError, match="no axis 2"):
         x.stride(2)
 
@@ -193,6 +194,12 @@ def test_a_deep_copy_is_a_leaf_with_its_own_name(w):
     twin = copy.deepcopy(y)
     assert twin.is_leaf and not twin.stop_gradient and twin.name.startswith("y_deepcopy_")
     assert twin.notes[0] is twin
+
+
+def test_a_copy_made_in_static_mode_has_elements(x):
+    with paddle.IrGuard():
+        twin = copy.deepcopy(x)
+    assert twin.tolist() == x.tolist()
 
 
 def test_pickles_without_a_dtype_open():

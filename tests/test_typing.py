@@ -41,7 +41,11 @@ def test_the_stubs_are_current():
 
 @pytest.mark.slow
 def test_mypy_reveals_types_and_rejects_mistakes(tmp_path):
-    lines = ["import paddle", "x = paddle.ones([2, 2])", *map("reveal_type({})".format, TYPES)]
+    lines = [
+        "import paddle",
+        "x: paddle.Tensor = paddle.ones([2, 2])",
+        *map("reveal_type({})".format, TYPES),
+    ]
     (tmp_path / "program.py").write_text("\n".join([*lines, *MISTAKES]))
     # On the import path, Oarlock is an installed package to mypy, as it is for users.
     environment = os.environ | {"PYTHONPATH": str(ROOT / "src")}

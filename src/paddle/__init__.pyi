@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Sequence
 from oarlock.core.dtypes import DType
-from oarlock.core.tensor import Tensor
+from oarlock.core.tensor import Tensor as Tensor
 from paddle._arguments import AxesLike
 from paddle._arguments import DTypeLike
 from paddle._arguments import IntLike
@@ -11,7 +11,6 @@ from paddle._arguments import ShapeLike
 from paddle.tensor.random_state import Generator as _Generator
 from typing import Any
 
-from oarlock.core.tensor import Tensor as Tensor
 from paddle import autograd as autograd
 from paddle import base as base
 from paddle import cuda as cuda

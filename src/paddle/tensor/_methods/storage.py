@@ -30,15 +30,6 @@ def _check_tensor(name: str, value: Any) -> None:
         raise errors.ArgumentError(f"{name}: needs a Tensor, got {type(value).__name__}")
 
 
-def _offset_of(x: Tensor) -> int:
-    """The elements between the start of the memory and the first of `x`."""
-    offset = 0
-    while x._view:
-        x, view, params = x._view
-        offset += view.layout(x._shape, views.strides_of(x), **params)[0]
-    return offset
-
-
 class Memory(Tensor):
     @property
     def T(self) -> Tensor:
@@ -72,7 +63,9 @@ class Memory(Tensor):
     @property
     def offset(self) -> int:
         """The bytes between the start of the memory and the first element."""
-        return _offset_of(self) * self.dtype.itemsize
+        if not self._view:
+            return 0
+        return writes.settle(self).ctypes.data - writes.root_of(self)._data.ctypes.data
 
     def _offset(self) -> int:
         return self.offset

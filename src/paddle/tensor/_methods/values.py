@@ -134,7 +134,7 @@ class Values(Tensor):
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
         array, stop_gradient, extra, *dtype = saved  # the first release left the dtype out
         array = array.view(dtype[0].numpy) if dtype else operators.import_array(array)
-        _adopt(self, creation.from_array(memory.copy(array))._data, stop_gradient)
+        _adopt(self, memory.copy(array), stop_gradient)
         self.__dict__.update(extra)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
