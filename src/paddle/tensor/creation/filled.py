@@ -174,7 +174,7 @@ empty, empty_like, new_empty = _constant_operators("empty", 0, "unspecified valu
 def create_tensor(dtype: DTypeLike, name: str | None = None, persistable: bool = False) -> Tensor:
     """An empty tensor that serves as the target of `assign`, which gives it its shape."""
     result = creation.full((0,), 0, dtypes.convert(dtype))
-    result.name, result.persistable = name, persistable  # type: ignore[attr-defined]
+    result.name, result.persistable = name or result.name, persistable
     return result
 
 
