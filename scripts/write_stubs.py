@@ -165,7 +165,7 @@ def public_names() -> dict[str, Any]:
     found = {}
     for name in dir(paddle):
         if name[0] != "_" or name == "__version__":
-            with contextlib.suppress(ModuleNotFoundError):  # reserved for a later module
+            with contextlib.suppress(AttributeError):  # a lazy name whose source is absent
                 found[name] = getattr(paddle, name)
     return found
 

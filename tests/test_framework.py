@@ -10,6 +10,7 @@ import pytest
 
 import paddle
 from paddle import base, utils
+from paddle._lazy import load_on_use
 from paddle.base import data_feeder
 from paddle.base.framework import flag_guard
 
@@ -165,6 +166,12 @@ def test_functions_of_nn_at_the_top_level():
         assert getattr(paddle, f"conv{rank}d")(x, x).item() == 2**rank
     assert paddle.adaptive_avg_pool1d(paddle.to_tensor([[[1.0, 3.0]]]), 1).item() == 2
     assert paddle.layer_norm(paddle.to_tensor([[1.0, 3.0]]), [2]).round().tolist() == [[-1, 1]]
+
+
+def test_a_lazy_name_without_its_module_is_absent():
+    load = load_on_use({"__name__": "owner"}, {"name": "nowhere.inner"})
+    with pytest.raises(AttributeError, match="'owner' has no attribute 'name'"):
+        load("name")
 
 
 def test_batch():

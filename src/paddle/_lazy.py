@@ -15,9 +15,16 @@ def load_on_use(namespace: dict[str, Any], sources: Mapping[str, str]) -> Callab
     """
 
     def load(name: str) -> Any:
+        absent = AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
         if name not in sources:
-            raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
-        module = importlib.import_module(f"paddle.{sources[name]}")
+            raise absent
+        path = f"paddle.{sources[name]}"
+        try:
+            module = importlib.import_module(path)
+        except ModuleNotFoundError as error:
+            if not f"{path}.".startswith(f"{error.name}."):  # it lacks a library that it needs
+                raise
+            raise absent from None
         is_module = sources[name].rpartition(".")[2] == name
         namespace[name] = module if is_module else getattr(module, name)
         return namespace[name]
