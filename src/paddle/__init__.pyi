@@ -13,6 +13,7 @@ from typing import Any
 
 from paddle import autograd as autograd
 from paddle import base as base
+from paddle import compat as compat
 from paddle import cuda as cuda
 from paddle import decomposition as decomposition
 from paddle import device as device
