@@ -102,6 +102,17 @@ def test_float64(name):
     check(name, np.concatenate([*x, 1 + 2.0 ** -np.arange(53), 1 - 2.0 ** -np.arange(54)]))
 
 
+@needs_long_double
+@pytest.mark.parametrize(("low", "high", "ulps"), [(0, 30, 4), (-30, 0, 8)])
+def test_float64_trigamma(low, high, ulps):
+    x = np.random.default_rng(0).uniform(low, high, 5000)
+    z = x.astype(np.longdouble) + 999
+    exact = ((x[:, None] + np.arange(999, dtype=np.longdouble)) ** -2).sum(1)
+    exact += 1 / z + z**-2 / 2 + z**-3 / 6 - z**-5 / 30
+    got = compiled(lambda x: x.polygamma(1), x)
+    assert (abs(got - exact) / np.spacing(got)).max() <= ulps
+
+
 def pairs(dtype):
     """Special values against each other, any bits at all, and ordinary sizes."""
     rng, info = np.random.default_rng(0), np.finfo(dtype)

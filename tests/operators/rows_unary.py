@@ -53,7 +53,7 @@ ROWS = [
     unary("negative", kinds="ifc", errors=[(Case(T(2, dtype="bool")), TypeError)]),
     unary("sgn", np.sign, kinds="uifc"),
     unary("deg2rad", lambda x: x * np.pi / 180, kinds="if"),
-    unary("rad2deg", lambda x: x * 180 / np.pi, kinds="if"),
+    unary("rad2deg", lambda x: x / np.pi * 180, kinds="if"),
     unary("frac", lambda x: np.fmod(x, 1), kinds="uif"),
     *(
         unary(name, kinds="buif", differentiable=False)

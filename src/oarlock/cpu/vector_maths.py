@@ -141,9 +141,9 @@ def log10(x: Value) -> Value:
         return _with_log_limits(x, result + rest)
     n, f = _split_log(x)
     s, t = _log_series(f, _FORMATS["float"].log_terms)
-    head = round(math.log10(2) * 2**12) / 2**12
-    rest = s.mul_add(t, f).mul_add(_LOG10_E[0], n * (math.log10(2) - head))
-    return _with_log_limits(x, n.mul_add(head, rest))
+    short = round(math.log10(2) * 2**12) / 2**12
+    rest = s.mul_add(t, f).mul_add(_LOG10_E[0], n * (math.log10(2) - short))
+    return _with_log_limits(x, n.mul_add(short, rest))
 
 
 def log1p(x: Value) -> Value:

@@ -1,10 +1,12 @@
-"""The error, gamma and Bessel functions, within 4 ULP. All but `erf` are for float32 alone.
+"""The error, gamma and Bessel functions, within 4 ULP; `trigamma` of a negative float64 within 8.
 
+All but `erf` and `trigamma` are for float32 alone.
 The tables are minimax or Chebyshev fits, lowest power first.
 """
 
 from __future__ import annotations
 
+import functools
 import math
 
 from oarlock.cpu.builder import Value
@@ -149,15 +151,19 @@ def digamma(x: Value) -> Value:
 def trigamma(x: Value) -> Value:
     wide = in_double(x)
     a = (x < 0).select(1 - wide, wide)
-    u, (product, slope, curve) = _shifted(a)[1], _rising(a)
-    series = u * u.mul_add(u.mul_add(polynomial(u * u, _BERNOULLI[:4]), 0.5), 1)
-    direct = series + (slope * slope - curve * product) / (product * product)
+    if x.element == "float":
+        u, (product, slope, curve) = _shifted(a)[1], _rising(a)
+        first = (slope * slope - curve * product) / (product * product)
+    else:
+        u, *others = (like(a, 1) / (a + k) for k in range(12, -1, -1))
+        first = functools.reduce(lambda total, v: v.mul_add(v, total), others, like(a, 0))
+    direct = u.mul_add(u.mul_add(u.mul_add(polynomial(u * u, _BERNOULLI), 0.5), 1), first)
 
     def reflected() -> Value:
         sine = _sine_of_pi_times(wide)
         return like(sine, math.pi**2) / (sine * sine) - direct
 
-    return _single(except_where(x < 0, direct, reflected))
+    return except_where(x < 0, direct, reflected).convert("fptrunc", x.element)
 
 
 def _scaled_bessel(x: Value, order: int) -> Value:

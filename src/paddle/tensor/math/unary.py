@@ -11,7 +11,7 @@ import numpy as np
 from oarlock.core import dtypes, errors
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import arithmetic, creation, elementary, maps, views, writes
+from oarlock.primitives import arithmetic, elementary, maps, views, writes
 from paddle._arguments import as_operand
 from paddle._operator import export, inplace, operator, synonym
 from paddle.tensor.math._elementwise import unary
@@ -50,7 +50,7 @@ def _frac(x: Tensor) -> Tensor:
 def _angle(x: Tensor) -> Tensor:
     if x.dtype.is_complex:
         return elementary.atan2(arithmetic.imag(x), arithmetic.real(x))
-    return elementary.atan2(creation.zeros_like(x), x + 0)
+    return arithmetic.relu(-arithmetic.sign(maps.floating(x))) * math.pi + 0
 
 
 exp = unary("exp", elementary.exp, "e to the power of each element.")
@@ -87,7 +87,9 @@ negative = unary("negative", arithmetic.negative, "-x.")
 sgn = unary("sgn", arithmetic.sign, "The same as `sign`.")
 deg2rad = unary("deg2rad", lambda x: x * (math.pi / 180), "Degrees as radians.")
 rad2deg = unary("rad2deg", lambda x: x * (180 / math.pi), "Radians as degrees.")
-conj = unary("conj", lambda x: maps.copy(maps.conj(x)), "The complex conjugate.")
+conj = unary(
+    "conj", lambda x: maps.conj(x) if x.dtype.is_complex else maps.copy(x), "The complex conjugate."
+)
 angle = unary("angle", _angle, "The argument of a complex number, in radians.")
 isnan = unary("isnan", lambda x: x != x, "Whether each element is NaN.")
 isinf = unary("isinf", _isinf, "Whether each element is infinite.")
@@ -98,7 +100,7 @@ def positive(x: Tensor, name: str | None = None) -> Tensor:
     """+x, which is `x` itself."""
     if not isinstance(x, Tensor):
         raise errors.ArgumentError(f"positive: x must be a Tensor, got {type(x).__name__}")
-    return +x
+    return x.__pos__()
 
 
 @operator(aliases={"x": "input"})
