@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -170,10 +170,10 @@ def scale(
 def _activation(name: str) -> Callable[[Tensor], Tensor]:
     from paddle.nn.functional import activation  # which is built on this module
 
-    found = {**globals(), **vars(activation)}.get(name)
+    found: Any = {**globals(), **vars(activation)}.get(name)
     if not hasattr(found, "operator_renames"):
         raise ValueError(f"act must name an activation, got {name!r}")
-    return cast(Callable[[Tensor], Tensor], found)
+    return found
 
 
 @fused
