@@ -8,6 +8,7 @@ import pytest
 import paddle
 from operators.rows_indexing import random_slice
 from operators.table import Dice
+from paddle.tensor._indexing import assigned
 from paths import path, program
 
 
@@ -215,3 +216,8 @@ def test_backward_refuses_what_a_small_write_has_changed():
     x[[3]] = 2
     with pytest.raises(RuntimeError, match="overwritten"):
         y.backward()
+
+
+def test_assignment_into_a_copy():
+    x = paddle.zeros([2])
+    assert (assigned(x, 1, 5).tolist(), x.tolist()) == ([0, 5], [0, 0])

@@ -94,13 +94,14 @@ ROWS = [
         errors=[(Case(X, T(3), 0), ValueError), (Case(X, 0, [7]), IndexError)],
         vary=on_tensor(vary_setitem),
         faults=[
+            Fault("It cannot assign a tensor to a 0-d tensor.", lambda x, *_: x.ndim == 0),
             Fault(
                 "With index arrays, a broadcast value gets a gradient from uninitialised memory.",
                 lambda x, value, *key: (
                     any(np.ndim(entry) for entry in key) and np.shape(value) != x[key].shape
                 ),
                 "gradients",
-            )
+            ),
         ],
     ),
 ]

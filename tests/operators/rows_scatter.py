@@ -250,8 +250,8 @@ ROWS = [
         vary=lambda dice: Case(*vary_masked(dice), dice.pick(1, T())),
         faults=[
             Fault(
-                "A 0-d value gets the gradient of the wrong elements.",
-                lambda x, mask, value: isinstance(value, np.ndarray) and value.ndim == 0,
+                "A tensor as the value gets the gradient of the wrong elements.",
+                lambda x, mask, value: isinstance(value, np.ndarray),
                 "gradients",
             )
         ],
@@ -283,6 +283,10 @@ ROWS = [
         vary=on_tensor(vary_put_along),
         faults=[
             *element_faults(1),
+            Fault(
+                "It takes an integer for a tensor of int64, and then refuses that.",
+                lambda x, index, values, *_, **__: isinstance(values, int) and x.dtype.kind == "f",
+            ),
             Fault(
                 "An index longer than the axis is not broadcast, as it is in take_along_axis.",
                 is_not_broadcast,

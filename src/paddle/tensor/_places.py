@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -141,7 +141,7 @@ class Places(NamedTuple):
         writes.assign_at(x, _key(axis, flat, extents), writes.array_of(updates))
 
 
-def _key(axis: int, flat: np.ndarray, extents: Sequence[int]) -> tuple[object, ...]:
+def _key(axis: int, flat: np.ndarray, extents: Sequence[int]) -> tuple[Any, ...]:
     """NumPy's key for flat positions. It lies in C order, so the last of equal places wins."""
     indices = np.unravel_index(flat.ravel(), extents)
     return (*[slice(None)] * axis, *[index.reshape(flat.shape) for index in indices])
