@@ -119,12 +119,9 @@ class _Term:
             self.steps.append((views.broadcast_to, (self.shape,)))
         for label, count in Counter(self.labels).items():
             for _ in range(count - 1):
-                self.transpose(sorted(range(len(self.shape)), key=self._has(label)))
-                self.steps.append((views.diagonal, ()))
-                self.relabel(self.labels[:-1])
-
-    def _has(self, label: Any) -> Callable[[int], bool]:
-        return lambda axis: self.labels[axis] == label
+                pair = tuple(axis for axis, own in enumerate(self.labels) if own == label)[:2]
+                self.steps.append((views.diagonal, (0, pair)))
+                self.relabel([*reductions.reduced_shape(self.labels, pair, False), label])
 
     def sum_all_but(self, needed: Collection[Any]) -> None:
         if axes := [axis for axis, label in enumerate(self.labels) if label not in needed]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
+import numbers
 from typing import Any
 
 from oarlock.core import dtypes, errors, sizes
@@ -14,6 +15,8 @@ from oarlock.primitives import arithmetic, creation, maps, products, reductions,
 from paddle._arguments import AxesLike, as_axes, as_ints, as_tensors
 from paddle._operator import export, inplace, operator
 from paddle.tensor.manipulation.shapes import diagonal
+
+_SHORT_ROW = 16
 
 
 @operator
@@ -197,12 +200,14 @@ def baddbmm(
 
 def _factor(value: Any, x: Tensor) -> Any:
     """`value` as something that scales `x` without changing its dtype."""
-    if not isinstance(value, (Tensor, *maps.SCALARS)):
+    if not isinstance(value, (Tensor, numbers.Number)):
         raise errors.ArgumentError(f"alpha and beta must be numbers, got {value!r}")
-    if x.dtype.kind in "fc":
-        return value
+    return value if x.dtype.kind in "fc" else _whole(value, x.dtype)
+
+
+def _whole(value: Any, dtype: dtypes.DType) -> int:
     if value != int(value):
-        raise ValueError(f"cannot scale {x.dtype.label} tensors by {value}")
+        raise ValueError(f"cannot scale {dtype.label} tensors by {value}")
     return int(value)
 
 
@@ -226,6 +231,12 @@ def outer(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None =
 ger = outer
 
 
+def _with_rows(x: Tensor, row: sizes.Shape) -> Tensor:
+    """`x` with its last two axes broadcast to `row`, and made into one."""
+    lead = x._shape[:-2]
+    return views.reshape(views.broadcast_to(x, (*lead, *row)), (*lead, math.prod(row)))
+
+
 @operator
 def kron(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """The Kronecker product: a block `element * y` for each element of `x`."""
@@ -233,12 +244,16 @@ def kron(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     blocks, block = ((1,) * (ndim - t.ndim) + t._shape for t in (x, y))
     left = views.reshape(x, [n for size in blocks for n in (size, 1)])
     right = views.reshape(y, [n for size in block for n in (1, size)])
+    if ndim > 1 and block[-1] in range(2, _SHORT_ROW):  # repeat first, so that the loop is long
+        row = blocks[-1], block[-1]
+        left, right = (_with_rows(part, row) for part in (left, right))
     return views.reshape(left * right, [a * b for a, b in zip(blocks, block)])
 
 
 def _axis_of(x: Tensor, axis: Any) -> int:
     """Like `as_axis`, for the operators from which Paddle raises IndexError."""
-    (axis,) = as_ints([axis])
+    if type(axis) is not int:
+        (axis,) = as_ints([axis])
     if not -x.ndim <= axis < x.ndim:
         raise IndexError(f"axis {axis} is out of range for shape {list(x._shape)}")
     return axis % x.ndim

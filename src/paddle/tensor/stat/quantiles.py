@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import typing
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps, ranks, reductions, views
 from oarlock.primitives.arithmetic import where
 from paddle._arguments import AxesLike, as_axes
-from paddle._operator import export, operator
+from paddle._operator import F, export, operator
 from paddle.tensor.stat._checks import checked
 
 _Fractions = float | Sequence[float] | Tensor
@@ -95,7 +96,7 @@ def _median(
     return views.reshape(maps.cast(_integer_mean(low, high), dtype), shape)
 
 
-def _lower_under_aliases(function: Any) -> Any:
+def _lower_under_aliases(function: F) -> F:
     """With PyTorch's keywords, `mode` defaults to what PyTorch does."""
 
     @functools.wraps(function)
@@ -105,7 +106,7 @@ def _lower_under_aliases(function: Any) -> Any:
         return function(*args, **kwargs)
 
     setattr(Tensor, function.__name__, call)
-    return call
+    return typing.cast(F, call)
 
 
 @_lower_under_aliases

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import typing
 from typing import Any
 
 from oarlock.core import dtypes, sizes
@@ -11,7 +12,7 @@ from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, elementary, maps, ranks, reductions, views
 from paddle._arguments import AxesLike, DTypeLike, as_axes, as_dtype
-from paddle._operator import export, operator
+from paddle._operator import F, export, operator
 
 
 @fused
@@ -23,7 +24,7 @@ def _sum_dtype(x: Tensor, dtype: DTypeLike) -> dtypes.DType:
     return as_dtype(dtype, dtypes.int64 if x.dtype in (dtypes.bool_, dtypes.int32) else x.dtype)
 
 
-def _keepdim_may_come_third(function: Any) -> Any:
+def _keepdim_may_come_third(function: F) -> F:
     """Accept PyTorch's order too: (input, dim, keepdim, dtype)."""
 
     @functools.wraps(function)
@@ -34,7 +35,7 @@ def _keepdim_may_come_third(function: Any) -> Any:
         return function(*args, **kwargs)
 
     setattr(Tensor, function.__name__, call)
-    return call
+    return typing.cast(F, call)
 
 
 @_keepdim_may_come_third
