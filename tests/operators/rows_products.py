@@ -125,6 +125,11 @@ def dots_differ(equation, *operands):
     return len(operands) > 2 and len(hidden) > 1
 
 
+def diagonal_beside_other_label(equation, *_):
+    terms = equation.partition("->")[0].replace("...", "").replace(" ", "").split(",")
+    return any(1 < len(set(term)) < len(term) for term in terms)
+
+
 CONJUGATED = Fault(
     "The gradient for one complex operand is conjugated, unlike that of transpose",
     lambda _, *operands: len(operands) == 1 and np.iscomplexobj(operands[0]),
@@ -358,6 +363,7 @@ ROWS = [
         vary=vary_einsum,
         faults=[
             CONJUGATED,
+            Fault("Can look for an axis that a diagonal has removed", diagonal_beside_other_label),
             Fault("Fails on three operands whose ellipses differ in length", dots_differ),
             Fault(
                 "Backward fails when a summed label broadcasts",
