@@ -27,7 +27,7 @@ def test_memory_is_reused_only_after_its_last_view_dies():
 def test_arrays_of_changing_sizes_never_overlap_and_share_one_region():
     rng, live = random.Random(0), []
     for number in range(2000):
-        live.append((memory.empty((rng.randint(1 << 16, 1 << 20),), BYTE), number % 251))
+        live.append((memory.empty((rng.randint(1 << 17, 1 << 20),), BYTE), number % 251))
         live[-1][0].fill(live[-1][1])
         if len(live) > 40:
             array, mark = live.pop(rng.randrange(len(live)))

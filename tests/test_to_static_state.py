@@ -221,3 +221,29 @@ def test_backward_into_a_history_outside_runs_eagerly():
     assert x.grad.tolist() == [18, 18]
     (found,) = to_static(lambda y: paddle.grad(y * x, x))(x * 3)
     assert found.tolist() == [6, 6]
+
+
+def test_a_step_updates_in_place_unless_it_fails_or_the_memory_is_seen():
+    def step(x, labels):
+        nn.functional.cross_entropy(model(x), labels).backward()
+        with paddle.no_grad():
+            for parameter in model.parameters():
+                parameter.subtract_(parameter.grad)
+                parameter.clear_gradient()
+
+    model = nn.Sequential(nn.Linear(70, 90), nn.Tanh(), nn.Linear(90, 50))
+    compiled, x, labels = to_static(step, full_graph=True), paddle.randn([9, 70]), paddle.arange(9)
+    for _ in range(3):
+        compiled(x, labels)
+    weight = model[2].weight
+    address, before = weight._data.ctypes.data, weight.numpy()
+    with pytest.raises(IndexError):
+        compiled(x, labels + 45)
+    np.testing.assert_array_equal(weight.numpy(), before)
+    compiled(x, labels)
+    assert weight._data.ctypes.data == address
+    probe = paddle.ones([1, 90], requires_grad=True)
+    product, before = probe @ weight, weight.numpy()
+    compiled(x, labels)
+    assert weight._data.ctypes.data != address and not np.array_equal(weight.numpy(), before)
+    del product

@@ -148,10 +148,21 @@ class _Schedule:
         self._open.update(dict.fromkeys(group.writes, group))
 
 
+def _sources_first(steps: Iterable[Any]) -> list[Any]:
+    """NumPy calls without operands, such as random draws, go where they part no kernels."""
+    sources, others, in_order = [], [], False
+    for step in steps:
+        if isinstance(step, HostCall) and step.primitive.impure and step.operands:
+            in_order = True
+        early = isinstance(step, HostCall) and not (step.operands or in_order)
+        (sources if early else others).append(step)
+    return sources + others
+
+
 def schedule(steps: Iterable[Any], outputs: Sequence[Buffer]) -> list[Scheduled]:
     """The steps merged, in an order in which they can run."""
     made = _Schedule()
-    for step in steps:
+    for step in _sources_first(steps):
         if isinstance(step, Store):
             made.add_store(step)
         elif isinstance(step, HostCall):

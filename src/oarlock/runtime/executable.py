@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from oarlock.core import sizes
+from oarlock.core import events, sizes
+from oarlock.core.state import settings
 from oarlock.graph import ir
 from oarlock.graph.ir import Node, Var
-from oarlock.runtime.plan import Plan, Spare
+from oarlock.runtime.plan import Layout, Plan, Spare
 
+Runner = Callable[[Sequence[np.ndarray], Spare], list[np.ndarray]]
 _PLANS_KEPT = 64
 _LAYOUT = operator.attrgetter("shape", "strides")
 
@@ -43,9 +45,12 @@ class _Stage:
         bound = dict(zip(self.symbols, values))
         return Plan(self.nodes, dict(zip(self.inputs, layouts)), self.outputs, bound)
 
+    def plan_for(self, layouts: tuple[Layout, ...], bound: dict[Any, int]) -> Plan:
+        return self._plan(layouts, tuple(map(bound.__getitem__, self.symbols)))
+
     def run(self, values: dict[Var, np.ndarray], bound: dict[Any, int], spare: Spare) -> None:
         arrays = list(map(values.__getitem__, self.inputs))
-        plan = self._plan(tuple(map(_LAYOUT, arrays)), tuple(map(bound.__getitem__, self.symbols)))
+        plan = self.plan_for(tuple(map(_LAYOUT, arrays)), bound)
         values.update(zip(self.outputs, plan.run(arrays, spare)))
         if node := self.reveals:
             for var in node.outputs:
@@ -74,6 +79,30 @@ class Executable:
             if part:
                 self._stages.insert(0, _Stage(part, needed))
                 needed |= dict.fromkeys(self._stages[0].inputs)
+        own = {size.symbol for var in inputs for size in var.shape if type(size) is sizes.Dim}
+        self._needs_bound = any(not own.issuperset(stage.symbols) for stage in self._stages)
+        self._runner = functools.lru_cache(_PLANS_KEPT)(self._make_runner)
+
+    def _make_runner(self, layouts: tuple[Layout, ...]) -> Runner | None:
+        """A quicker way to compute the outputs for arrays of just these sizes and strides."""
+        bound: dict[Any, int] = {}
+        for index in self._symbolic:
+            bind_sizes(self.inputs[index].shape, layouts[index][0], bound)
+        stage = self._stages[0] if len(self._stages) == 1 else None
+        if not stage or stage.reveals or stage.outputs != list(self.outputs):
+            return None
+        positions = {var: at for at, var in enumerate(self.inputs)}
+        places = [positions[var] for var in stage.inputs]
+        plan = stage.plan_for(tuple([layouts[at] for at in places]), bound)
+        shortcut, in_order = plan.shortcut(), places == list(range(len(layouts)))
+
+        def run(arrays: Sequence[np.ndarray], spare: Spare) -> list[np.ndarray]:
+            given = arrays if in_order else list(map(arrays.__getitem__, places))
+            quick = shortcut and not (spare or settings.debug or events.listeners)
+            result = shortcut(given) if shortcut and quick else None
+            return plan.run(given, spare) if result is None else [result]
+
+        return run
 
     def __call__(
         self, arrays: Sequence[np.ndarray], bound: dict[Any, int], spare: Spare = None
@@ -81,6 +110,8 @@ class Executable:
         """Each computed result has memory of its own. The sizes that it learns go into `bound`."""
         for index in self._symbolic:
             bind_sizes(self.inputs[index].shape, arrays[index].shape, bound)
+        if not self._needs_bound and (run := self._runner(tuple(map(_LAYOUT, arrays)))):
+            return run(arrays, spare)
         values = dict(zip(self.inputs, arrays))
         for stage in self._stages:
             stage.run(values, bound, spare if len(self._stages) == 1 else None)

@@ -16,6 +16,7 @@ from oarlock.graph.ir import Node, Var
 from oarlock.kernels import grouping
 from oarlock.kernels.expr import Access, Buffer
 from oarlock.kernels.lowering import Lowering
+from oarlock.kernels.overwriting import overwritable
 from oarlock.kernels.steps import HostCall
 from oarlock.kernels.values import Value, load
 from oarlock.runtime.steps import Fault, HostStep, NativeStep, Shortcut, make_job, strided, view_for
@@ -62,16 +63,15 @@ class Plan:
         self._inputs = list(given)
         self._results, self._views = buffers, list(map(view_for, results))
         scheduled = grouping.schedule(lowered.steps.items, buffers)
-        self._steps = _make_steps(scheduled, given, buffers)
-        pairs = _overwritable(scheduled, list(loads.values()), results)
+        pairs = overwritable(scheduled, list(loads.values()), results)
+        self._steps = _make_steps(scheduled, given, buffers, {buffers[index] for index, _ in pairs})
         self._overwritable = [(outputs[index], index, number) for index, number in pairs]
 
     def shortcut(self) -> Shortcut | None:
-        """A quicker way to run a plan that is one native step with one C-contiguous result."""
-        step = self._steps[0][0]
-        if len(self._steps) > 1 or self._views != [None] or not isinstance(step, NativeStep):
+        """A quicker way to run a plan that is one step with one C-contiguous result."""
+        if len(self._steps) != 1 or self._views != [None]:
             return None
-        return step.shortcut(self._inputs, self._results[0])
+        return self._steps[0][0].shortcut(self._inputs, self._results[0])
 
     def run(self, inputs: Sequence[np.ndarray], spare: Spare = None) -> list[np.ndarray]:
         arrays, views = dict(zip(self._inputs, inputs)), self._views
@@ -121,32 +121,16 @@ def _input_value(var: Var, shape: tuple[int, ...], spacing: tuple[int, ...]) -> 
     return load(buffer, Access(buffer, 0, tuple(steps)))
 
 
-def _overwritable(
-    scheduled: Sequence[Any], inputs: list[Value], results: list[Value]
-) -> list[tuple[int, int]]:
-    """Each result with each input whose place it could take. That needs a plan of one map, which
-    cannot fail, and reads each element just where it writes."""
-    group = scheduled[0] if len(scheduled) == 1 else None
-    if not isinstance(group, grouping.Group) or group.reduced or group.product:
-        return []
-    parts = [expr for store in group.stores for expr in store.value.walk()]
-    if any(expr.op in ("gather", "require", "floordiv", "mod") for expr in parts):
-        return []
-    in_order = (0, strides.contiguous(group.shape))
-    astray = {expr.access.buffer for expr in parts if expr.access and expr.access[1:] != in_order}
-    astray |= {target.buffer for target in group.targets if target[1:] != in_order}
-
-    def layout(value: Value) -> Any:
-        return value.buffer not in astray and (value.shape, value.access[1:], value.expr.dtype)
-
-    pairs = itertools.product(enumerate(map(layout, results)), enumerate(map(layout, inputs)))
-    return [(index, number) for (index, ours), (number, theirs) in pairs if ours and ours == theirs]
-
-
 def _make_steps(
-    scheduled: Sequence[Any], inputs: Mapping[Buffer, Value], results: list[Buffer]
+    scheduled: Sequence[Any],
+    inputs: Mapping[Buffer, Value],
+    results: list[Buffer],
+    late: set[Buffer],
 ) -> list[tuple[HostStep | NativeStep, list[Buffer]]]:
-    """Each step that is needed, with the buffers that it is the last to use."""
+    """Each step that is needed, with the buffers that it is the last to use.
+
+    late: results that may hold an input's elements until the moment that they are stored.
+    """
     runs = [list(run) for _, run in itertools.groupby(scheduled, key=_run_key)]
     first_written: dict[Buffer, int] = {}
     for number, run in enumerate(runs):
@@ -162,7 +146,7 @@ def _make_steps(
             jobs, inside = [], set()
             for group in reversed(run):
                 if needed := {b for b in group.writes if b in wanted or b in inside}:
-                    jobs.append(make_job(group, needed))
+                    jobs.append(make_job(group, needed, late))
                     inside.update(jobs[-1][1].buffers)
             if not jobs:
                 continue

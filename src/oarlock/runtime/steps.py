@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 Arrays = dict[Buffer, np.ndarray]
 Shortcut = Callable[[Sequence[np.ndarray]], np.ndarray | None]
 """From a plan's inputs to its result, or to None after a fault."""
+_FAILURES = (ValueError, IndexError, ArithmeticError)
 _BYTE = np.dtype(np.uint8)
 
 
@@ -77,7 +78,7 @@ class HostStep:
         operands = [strided(arrays[buffer], view) for buffer, view in self._operands]
         try:
             results = call.primitive.run(operands, call.params, call.types)
-        except (ValueError, IndexError, ArithmeticError) as error:
+        except _FAILURES as error:
             errors.label(error, call.operator or call.primitive.name)
             raise
         for buffer, array in zip(call.writes, results if type(results) is tuple else (results,)):
@@ -86,8 +87,26 @@ class HostStep:
         if start:
             _report("numpy", call.primitive.name, start)
 
+    def shortcut(self, inputs: Sequence[Buffer], result: Buffer) -> Shortcut | None:
+        """`run` with little Python, for a call that is all of a plan, on the inputs as they are."""
+        call = self._call
+        primitive, params, types, writes = call.primitive, call.params, call.types, call.writes
+        plain = self._operands == [(buffer, None) for buffer in inputs] and writes == [result]
+        if not plain or primitive.role == "view" or primitive.impure or type(types) is list:
+            return None
 
-def make_job(group: Group | Routine, wanted: Collection[Buffer]) -> tuple[str, Job]:
+        def run(arrays: Sequence[np.ndarray]) -> np.ndarray | None:
+            try:
+                return primitive.run(arrays, params, types)
+            except _FAILURES:
+                return None
+
+        return run
+
+
+def make_job(
+    group: Group | Routine, wanted: Collection[Buffer], late: Collection[Buffer]
+) -> tuple[str, Job]:
     """A name for the kernel that writes what is `wanted` of a group, and a call of it."""
     from oarlock.cpu import kernel  # loads LLVM
 
@@ -112,7 +131,11 @@ def make_job(group: Group | Routine, wanted: Collection[Buffer]) -> tuple[str, J
     job, made = kernel.product_job(product, launch), group.targets[0]
     if made.buffer not in wanted:  # the sums can gather where the epilogue will overwrite them
         for target in (store.target for store in stores if store.value.dtype is product.dtype):
-            if target.buffer and not target.buffer.joined and target[1:] == made[1:]:
+            if (
+                target.buffer
+                and not (target.buffer.joined or target.buffer in late)
+                and target[1:] == made[1:]
+            ):
                 buffers = [target.buffer if b is made.buffer else b for b in job.buffers]
                 return name, job._replace(buffers=buffers)
     return name, job

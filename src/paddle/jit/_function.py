@@ -31,6 +31,7 @@ _FREE_TRACES = 16  # in a family; further ones must be earned
 _CALLS_PER_TRACE = 16
 _SIDE_EFFECTS_FORGIVEN = 3  # first calls often set something up
 _LAYERS_KEPT = 4096
+_PLAIN_TENSOR = {Tensor}
 _tracing = threading.RLock()
 
 
@@ -120,8 +121,8 @@ class StaticFunction:
         self._count += 1
         tensors: list[Tensor] = []
         objects: list[Any] = []
-        if not kwargs and len(args) == 1 and type(args[0]) is Tensor:
-            outline, tensors = _ONE_TENSOR, [args[0]]
+        if not kwargs and _PLAIN_TENSOR.issuperset(map(type, args)):
+            outline, tensors = None, list(args)  # the commonest call needs no taking apart
         else:
             outline = _structure.flatten((args, kwargs), tensors, objects)
         repeats = len(tensors) > 1 and _repeats(tensors)
@@ -142,9 +143,10 @@ class StaticFunction:
                     if trace is None or (inputs := trace.inputs(tensors)) is not None:
                         break
             else:
+                outline = outline or _structure.flatten((args, kwargs), [], [])
                 trace = self._trace_anew(*known, outline, tensors, objects)
                 inputs = trace.inputs(tensors) if trace else None
-        if trace and inputs is not None and not trace.tangles(inputs):
+        if trace and inputs is not None and not (trace.has_effects and trace.tangles(inputs)):
             bound: dict[Any, int] = {}
             try:
                 outputs = trace.compute(inputs, bound)
@@ -326,6 +328,3 @@ def _with_tensors(value: Any) -> Any:
     if type(value) is dict:
         return {key: _with_tensors(item) for key, item in value.items()}
     return to_tensor(value) if type(value) is np.ndarray else value
-
-
-_ONE_TENSOR = tuple, None, ((tuple, None, (Tensor,)), (dict, (), ()))

@@ -174,7 +174,7 @@ class Surroundings:
         fields = _Fields({key: (cell, "cell_contents") for key, cell in cells.items()})
         self._seen[id(fields)] = fields
         defaults = [(name, function.__defaults__), (name, function.__kwdefaults__)]
-        attributes = self._look_into_attributes(name, function)
+        attributes = self._look_into_attributes(name, function) if vars(function) else []
         return defaults + attributes + self._offer(fields, fields, fields)
 
     def _held_by(self, name: str, value: Any) -> Iterable[Any]:
@@ -289,11 +289,14 @@ class Surroundings:
         self._parts = [now for _, now, _ in self._containers if now]
         self._parts += [now.values() for now in self._parts if isinstance(now, dict)]
         self._values = list(self._current())
+        self._is_empty = not (entries or self._lengths or self._arrays)
 
     def _current(self) -> Iterator[Any]:
         return itertools.chain(map(dict.get, *self._lookups), *self._parts)
 
     def unchanged(self) -> bool:
+        if self._is_empty:
+            return True
         if list(map(len, self._sized)) != self._lengths:
             return False
         if self._arrays or not all(map(is_, self._current(), self._values)):

@@ -75,7 +75,7 @@ class Trace:
         with using(graph, recording):
             # An argument is traced through a tensor that nothing else knows, so that the function
             # can also reach the same tensor by another route, on this call only.
-            places = {id(tensor): index for index, tensor in reversed(list(enumerate(tensors)))}
+            places = {id(tensor): index for index, tensor in enumerate(tensors)}
             stand_ins = {
                 key: graph.capture(self._twin(tensors[at]), self._shape(tensors[at], pattern[at]))
                 for key, at in places.items()
@@ -162,7 +162,10 @@ class Trace:
                 outputs.append(wrap(root._data) if root._node in spent else root)
             self._results.append((slots[id(root)], path, result._node is None, root._node in spent))
         self._capture = Capture(name, graph, inputs, outputs)
-        self._effects = bool(self._written or self._started or self._gradients_read)
+        self.has_effects = bool(self._written or self._started or self._gradients_read)
+        whole_output = [(len(entries), [], result._node is None, False) for result in results[:1]]
+        self._is_simple = self._outline is Tensor and self._results == whole_output
+        self._is_simple &= not self.has_effects
 
     def objection(self, shapes: Sequence[Shape]) -> str | None:
         """None if it serves these shapes; else the line that relies on other sizes, or ""."""
@@ -185,8 +188,6 @@ class Trace:
 
     def tangles(self, inputs: list[Tensor]) -> bool:
         """Whether it would change a tensor that it takes for two, or for a contiguous one."""
-        if not self._effects:
-            return False
         if any(
             not inputs[slot].is_contiguous() for slot, *_ in self._written if inputs[slot]._view
         ):
@@ -200,7 +201,7 @@ class Trace:
     def compute(self, inputs: list[Tensor], bound: dict[Any, int]) -> list[Tensor]:
         """The graph's outputs. If it raises, no tensor has been written to."""
         capture = self._capture
-        if not self._effects:
+        if not self.has_effects:
             return capture(inputs, None, bound)
         for slot in self._started:
             inputs[slot].stop_gradient = False
@@ -217,7 +218,9 @@ class Trace:
 
     def conclude(self, inputs: list[Tensor], outputs: list[Tensor], bound: dict[Any, int]) -> Any:
         """Make the function's changes, and give its result."""
-        if self._effects:
+        if self._is_simple:
+            return outputs[0]
+        if self.has_effects:
             self._write_back(inputs, outputs)
         roots, results = inputs + outputs, []
         for slot, path, stops, spent in self._results:
