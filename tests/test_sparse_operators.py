@@ -128,6 +128,25 @@ def test_index_dtypes():
         sparse.cast(flat, "int8")
 
 
+@pytest.mark.parametrize("density", [0.02, 0.5])
+@pytest.mark.parametrize("ordered", [False, True])
+def test_products_and_their_gradients_at_any_density(density, ordered):
+    rng = np.random.default_rng(0)
+    mask = rng.random((40, 60)) < density
+    places = np.argwhere(mask)[:: 1 if ordered else -1].T
+    pattern = sparse.sparse_coo_tensor(places, np.ones(mask.sum()), mask.shape)
+    pattern = pattern.coalesce() if ordered else pattern
+    x, y = (paddle.to_tensor(rng.normal(size=s), stop_gradient=False) for s in [(40, 3), (3, 60)])
+
+    def results(middle):
+        products = [middle @ y.T, x.T @ middle]
+        return [*products, *paddle.grad(sum((p * p).sum() for p in products), [x, y])]
+
+    wanted = results(x @ y * pattern.to_dense())
+    for got, want in zip(results(sparse.masked_matmul(x, y, pattern)), wanted):
+        np.testing.assert_allclose(got.numpy(), want.numpy(), 1e-10, 1e-10)
+
+
 def test_long_sums_stay_accurate():
     x = paddle.full([2, 2**20], 0.1).to_sparse_csr()
     np.testing.assert_allclose(sparse.sum(x, -1).values().numpy(), 0.1 * 2**20, 1e-6)

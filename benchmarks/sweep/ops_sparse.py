@@ -14,9 +14,9 @@ def _is_torch(p: Any) -> bool:
 
 
 @functools.cache
-def _coo(p: Any, x: Any, above: float = 0.5, rank: int = 2) -> Any:
-    kept = x * (x > above) if _is_torch(p) else x * (x > above).astype(x.dtype)
-    return kept.to_sparse(rank) if _is_torch(p) else kept.to_sparse_coo(rank)
+def _coo(p: Any, x: Any, above: float = 0.5) -> Any:
+    kept = p.where(x > above, x, p.zeros_like(x))
+    return kept.to_sparse() if _is_torch(p) else kept.to_sparse_coo(2)
 
 
 @functools.cache
@@ -26,9 +26,11 @@ def _csr(p: Any, x: Any, above: float = 0.5) -> Any:
 
 @functools.cache
 def _cloud(p: Any, x: Any, rank: int) -> Any:
-    """An image of 16 channels that stores a tenth of its pixels, and a filter for it."""
+    """An image of 16 channels that has a tenth of its pixels, and a filter. PyTorch's is dense."""
     image = x.reshape([1, *[25] * (rank - 1), -1, 16])
-    image = image * (image[..., :1] > 0.9).astype(x.dtype)
+    image = p.where(image[..., :1] > 0.9, image, p.zeros_like(image))
+    if _is_torch(p):
+        return image.movedim(-1, 1), p.full([16, 16, *[3] * rank], 0.1)
     return image.to_sparse_coo(rank + 1), p.full([*[3] * rank, 16, 16], 0.1)
 
 
@@ -59,7 +61,22 @@ def _of_two(name: str) -> Op:
     return Op(f"sparse.{name}", call, name != "divide" and torch)
 
 
-def _convolution(name: str, rank: int) -> Op:
+def _convolution(rank: int) -> Op:
+    """The peer is a dense convolution, since PaddlePaddle's sparse one takes minutes."""
+    name = f"conv{rank}d"
+
+    def call(p: Any, share: Any) -> Any:
+        return getattr(p.sparse.nn.functional, name)(*_cloud(p, share, rank)).to_dense()
+
+    def torch(t: Any, share: Any) -> Any:
+        return getattr(t.nn.functional, name)(*_cloud(t, share, rank)).movedim(1, -1)
+
+    return Op(f"sparse.nn.functional.{name}", call, torch)
+
+
+def _submanifold(rank: int) -> Op:
+    name = f"subm_conv{rank}d"
+
     def call(p: Any, share: Any) -> Any:
         return getattr(p.sparse.nn.functional, name)(*_cloud(p, share, rank)).values()
 
@@ -94,7 +111,7 @@ OPS = [
     _elementwise("pow", 3),
     *map(_activation, ["relu", "relu6", "leaky_relu", "softmax"]),
     *map(_of_two, ["add", "subtract", "multiply", "divide"]),
-    *(_convolution(f"{kind}conv{rank}d", rank) for kind in ("", "subm_") for rank in (2, 3)),
+    *(make(rank) for make in (_convolution, _submanifold) for rank in (2, 3)),
     Op(
         "sparse.nn.functional.max_pool3d",
         lambda p, share: p.sparse.nn.functional.max_pool3d(_cloud(p, share, 3)[0], 2).values(),

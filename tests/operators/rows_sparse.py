@@ -56,6 +56,7 @@ def is_hybrid(*args, **_):
 
 NO_CSR_GRADIENT = Fault("raises: to_dense of a CSR tensor has no gradient", is_csr, "gradients")
 KEEPS_THE_LAST = "to_dense keeps the last of the values at one place, which coalesce adds up"
+DENSE_AXES = Fault("loses elements or crashes where the tensor has dense axes", is_hybrid)
 NO_KERNEL = Fault("raises: it has no kernel for the CPU")
 
 
@@ -266,7 +267,14 @@ ROWS = [
     elementwise("sqrt", floating(np.sqrt), low=0.5, hybrid=False),
     elementwise("deg2rad", floating(np.deg2rad), kinds="if"),
     elementwise("rad2deg", floating(np.rad2deg), kinds="if"),
-    elementwise("abs", np.abs, hybrid=False),
+    elementwise(
+        "abs",
+        np.abs,
+        hybrid=False,
+        faults=[
+            Fault("raises for complex numbers if none is stored", lambda x, keep, _: not keep.any())
+        ],
+    ),
     elementwise("neg", np.negative),
     elementwise("square", np.square),
     elementwise("pow", np.power, 3),
@@ -299,7 +307,19 @@ ROWS = [
         ).to_dense(),
         errors=[(Case(*S(2, 2), 2, 2), ValueError)],
         vary=vary_sum,
-        faults=[NO_CSR_GRADIENT],
+        faults=[
+            NO_CSR_GRADIENT,
+            Fault(
+                "sums over the first of several axes",
+                lambda x, keep, form, axis=None, **_: np.size(axis) > 1,
+            ),
+            Fault(
+                "raises: CSR takes only None and -1",
+                lambda x, keep, form, axis=None, **_: (
+                    form == "csr" and axis not in (None, -1, [-1])
+                ),
+            ),
+        ],
     ),
     of_one(
         "transpose",
@@ -312,6 +332,7 @@ ROWS = [
         ],
         errors=[(Case(*S(2, 2), 2, [0]), ValueError), (Case(*S(2, 2), 2, [0, 0]), ValueError)],
         vary=vary_transpose,
+        faults=[DENSE_AXES],
     ),
     of_one(
         "reshape",
@@ -324,6 +345,7 @@ ROWS = [
         ],
         errors=[(Case(*S(2, 3), 2, [4]), ValueError), (Case(*S(2, 3), "csr", [6]), ValueError)],
         vary=vary_reshape,
+        faults=[DENSE_AXES],
     ),
     of_one(
         "slice",
@@ -331,6 +353,7 @@ ROWS = [
         [Case(*S("m", "n"), form, [0, -1], [1, -3], [99, 3]) for form in (2, 1, "csr")],
         errors=[(Case(*S(2, 2), 2, [0], [0, 0], [1]), ValueError)],
         vary=vary_slice,
+        faults=[DENSE_AXES],
     ),
     arithmetic("add", np.add),
     arithmetic(
@@ -455,6 +478,12 @@ ROWS = [
         scattered,
         COO_CASES,
         call=lambda *parts: paddle.sparse.coalesce(coo(*parts)).to_dense(),
+        faults=[
+            Fault(
+                "uninitialised memory, with several dense axes",
+                lambda _, values, shape: values.ndim > 2,
+            )
+        ],
         vary=vary_coo,
     ),
     Row(

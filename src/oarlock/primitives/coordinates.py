@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import errors, sizes
+from oarlock.core import errors, memory, sizes
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
@@ -20,7 +20,8 @@ _LIMIT = 2**63 - 1
 
 
 def _checked_kernel(indices: np.ndarray, shape: Shape) -> np.ndarray:
-    result = np.array(indices, _INT64, order="C")
+    result = memory.empty(indices.shape, _INT64)
+    result[...] = indices
     for axis, (row, size) in enumerate(zip(result, shape)):
         if row.size and int(row.view(np.uint64).max()) >= size:
             bad = row[(row < 0) | (row >= size)][0]
@@ -32,6 +33,15 @@ checked = Primitive("coordinates", _checked_kernel, lambda x, shape: (x.shape, _
 """A copy of any integers as coordinates. It raises when it runs, if one lies outside `shape`."""
 
 
+def _vector(length: int) -> np.ndarray:
+    return memory.empty((length,), _INT64)
+
+
+def _taken(x: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`x[..., places]`, for places that are known to lie inside."""
+    return x.take(places, -1, memory.empty((*x.shape[:-1], len(places)), _INT64), "clip")
+
+
 def _ranks(keys: np.ndarray) -> tuple[np.ndarray, int]:
     found, ranks = np.unique(keys, return_inverse=True)
     return ranks, len(found)
@@ -39,7 +49,8 @@ def _ranks(keys: np.ndarray) -> tuple[np.ndarray, int]:
 
 def _keys(indices: np.ndarray) -> tuple[np.ndarray, int]:
     """An integer for each column, which compares as the columns do, and a bound on them."""
-    keys, bound = np.zeros(indices.shape[1], _INT64), 1
+    keys, bound = _vector(indices.shape[1]), 1
+    keys.fill(0)
     for row in indices:
         extent = int(row.max(initial=0)) + 1
         if bound * extent > _LIMIT:
@@ -68,16 +79,19 @@ def _groups(keys: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarray]:
     if (keys[1:] > keys[:-1]).all():
         return np.arange(count), np.arange(count)
     if bound <= 2 * count:
-        first = np.full(bound, count)
-        np.minimum.at(first, keys, np.arange(count))
-        present = first < count
-        return first[present], (present.cumsum() - 1)[keys]
+        table, steps = _vector(bound), np.arange(count)
+        table.fill(count)
+        np.minimum.at(table, keys, steps)
+        present = np.flatnonzero(table < count)
+        first = _taken(table, present)
+        table[present] = steps[: len(present)]
+        return first, _taken(table, keys)
     ordered, order = _sorted(keys, bound)
-    starts = np.ones(count, bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
-    ranks = np.empty_like(order)
-    ranks[order] = starts.cumsum() - 1
-    return order[starts], ranks
+    rises, ranks = _vector(count), _vector(count)
+    rises[0], rises[1:] = 0, ordered[1:] != ordered[:-1]
+    first = _taken(order, np.append(0, np.flatnonzero(rises != 0)))
+    ranks[order] = rises.cumsum(out=rises)
+    return first, ranks
 
 
 def _distinct_kernel(indices: np.ndarray, sort: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -86,7 +100,7 @@ def _distinct_kernel(indices: np.ndarray, sort: bool) -> tuple[np.ndarray, np.nd
         is_first = np.zeros(len(places), bool)
         is_first[first] = True
         first, places = np.flatnonzero(is_first), (is_first.cumsum() - 1)[first][places]
-    return indices.take(first, 1), places
+    return _taken(indices, first), places
 
 
 distinct = Primitive(
@@ -116,7 +130,7 @@ locate = Primitive("locate_columns", _locate_kernel, lambda x, y: (y.shape[1:], 
 
 
 def _unravel_kernel(flat: np.ndarray, shape: Shape) -> np.ndarray:
-    result = np.empty((len(shape), len(flat)), _INT64)
+    result = memory.empty((len(shape), len(flat)), _INT64)
     for axis in reversed(range(1, len(shape))):
         outer = flat // shape[axis]
         np.subtract(flat, outer * shape[axis], out=result[axis])
@@ -183,7 +197,7 @@ def _compressed_rows_kernel(crows: np.ndarray, shape: Shape, count: int) -> np.n
     if (total := sum(starts[:, -1].tolist())) != count:
         raise ValueError(f"crows counts {total} values, but there are {count}")
     lengths = np.diff(starts).ravel()
-    return _unravel_kernel(np.arange(len(lengths)).repeat(lengths), shape)
+    return _unravel_kernel(np.arange(len(lengths)), shape).repeat(lengths, 1)
 
 
 def _compressed_rows_type(crows: Any, shape: Shape, count: Any) -> tuple[Shape, np.dtype]:

@@ -10,29 +10,45 @@ from typing import Any
 import numpy as np
 
 from oarlock.core.primitive import Primitive
+from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives.coordinates import search
 from oarlock.primitives.maps import conj
 
 _BLOCK = 1 << 16  # elements that are gathered at a time
+_LONG_LINE = 8  # values for each row, on average
+_NEARLY_FULL = 16  # elements for each one wanted, up to which a dense product is quicker
+_FLIPPED = {"rows": "cols", "cols": "rows", None: None}
 _PROBE_COST = 8  # of looking up one factor, in multiplications by SciPy
 
 
+def _matrix(
+    values: np.ndarray, rows: np.ndarray, cols: np.ndarray, shape: Shape, rising: Any
+) -> Any:
+    """SciPy's matrix. Long lines in order are compressed, which costs only a search for each."""
+    from scipy.sparse import coo_array, csr_array
+
+    if rising == "cols":
+        return _matrix(values, cols, rows, shape[::-1], "rows").T
+    if rising and shape[0] * _LONG_LINE <= len(values):
+        return csr_array((values, cols, rows.searchsorted(np.arange(shape[0] + 1))), shape)
+    return coo_array((values, (rows, cols)), shape)
+
+
 def _times_dense_kernel(
-    values: np.ndarray, dense: np.ndarray, rows: np.ndarray, cols: np.ndarray, height: int
+    x: np.ndarray, y: np.ndarray, rows: np.ndarray, cols: np.ndarray, height: int, rising: Any
 ) -> np.ndarray:
-    if not (values.size and dense.size):
-        return np.zeros((height, dense.shape[1]), dense.dtype)
-    from scipy.sparse import coo_array
-
-    product = coo_array((values, (rows, cols)), (height, len(dense))) @ dense
-    return np.reshape(product, (height, dense.shape[1]))
+    if not (x.size and y.size):
+        return np.zeros((height, y.shape[1]), y.dtype)
+    return np.reshape(_matrix(x, rows, cols, (height, len(y)), rising) @ y, (height, y.shape[1]))
 
 
-def _times_dense_rule(g: Tensor, x: Tensor, y: Tensor, rows: Tensor, cols: Tensor) -> list[Any]:
+def _times_dense_rule(g: Tensor, rising: Any, *operands: Tensor) -> list[Any]:
+    x, y, rows, cols = operands
+    flipped = {"height": y._shape[0], "rising": _FLIPPED[rising]}
     return [
-        None if x.stop_gradient else row_products(g, conj(y), rows, cols),
-        None if y.stop_gradient else times_dense(conj(x), g, cols, rows, height=y._shape[0]),
+        None if x.stop_gradient else row_products(g, conj(y), rows, cols, rising=rising),
+        None if y.stop_gradient else times_dense(conj(x), g, cols, rows, **flipped),
         None,
         None,
     ]
@@ -41,17 +57,22 @@ def _times_dense_rule(g: Tensor, x: Tensor, y: Tensor, rows: Tensor, cols: Tenso
 times_dense: Primitive = Primitive(
     "sparse_times_dense",
     _times_dense_kernel,
-    lambda values, dense, rows, cols, height: ((height, dense.shape[1]), dense.dtype),
-    vjp=lambda g, *operands: _times_dense_rule(g, *operands),
+    lambda x, y, rows, cols, height, rising: ((height, y.shape[1]), y.dtype),
+    vjp=_times_dense_rule,
     arity=4,
     widen=True,
 )
-"""The sparse matrix of `height` rows, times the matrix `dense`."""
+"""The sparse matrix of `height` rows and the values `x`, times the dense matrix `y`.
+
+`rising` is "rows" or "cols" if those are known never to fall, and otherwise None.
+"""
 
 
 def _row_products_kernel(
-    x: np.ndarray, y: np.ndarray, rows: np.ndarray, cols: np.ndarray
+    x: np.ndarray, y: np.ndarray, rows: np.ndarray, cols: np.ndarray, rising: Any
 ) -> np.ndarray:
+    if x.dtype.kind in "fc" and len(x) * len(y) <= _NEARLY_FULL * len(rows):
+        return (x @ y.T).take(rows * len(y) + cols)
     x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
     result, step = np.empty(len(rows), x.dtype), _BLOCK // max(x.shape[1], 1) + 1
     for start in range(0, len(rows), step):
@@ -60,10 +81,13 @@ def _row_products_kernel(
     return result
 
 
-def _row_products_rule(g: Tensor, x: Tensor, y: Tensor, rows: Tensor, cols: Tensor) -> list[Any]:
+def _row_products_rule(g: Tensor, rising: Any, *operands: Tensor) -> list[Any]:
+    x, y, rows, cols = operands
+    for_x = {"height": x._shape[0], "rising": rising}
+    for_y = {"height": y._shape[0], "rising": _FLIPPED[rising]}
     return [
-        None if x.stop_gradient else times_dense(g, conj(y), rows, cols, height=x._shape[0]),
-        None if y.stop_gradient else times_dense(g, conj(x), cols, rows, height=y._shape[0]),
+        None if x.stop_gradient else times_dense(g, conj(y), rows, cols, **for_x),
+        None if y.stop_gradient else times_dense(g, conj(x), cols, rows, **for_y),
         None,
         None,
     ]
@@ -72,8 +96,8 @@ def _row_products_rule(g: Tensor, x: Tensor, y: Tensor, rows: Tensor, cols: Tens
 row_products: Primitive = Primitive(
     "row_products",
     _row_products_kernel,
-    lambda x, y, rows, cols: (rows.shape, x.dtype),
-    vjp=lambda g, *operands: _row_products_rule(g, *operands),
+    lambda x, y, rows, cols, rising: (rows.shape, x.dtype),
+    vjp=_row_products_rule,
     arity=4,
     widen=True,
 )
@@ -90,14 +114,21 @@ def _compressed(values: np.ndarray, rows: np.ndarray, cols: np.ndarray, *shape: 
     return csr_array((values, (rows, cols)), shape)
 
 
+def _product(x: Any, y: Any) -> Any:
+    """With each row in order: turning a product by columns into rows is quicker than a sort."""
+    return (x.tocsc() @ y.tocsc()).tocsr()
+
+
 def _rows_of(matrix: Any) -> np.ndarray:
     return np.arange(matrix.shape[0]).repeat(np.diff(matrix.indptr))
 
 
 def _elements(matrix: Any, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
     matrix.sort_indices()
-    width = matrix.shape[1]
-    places = search(_rows_of(matrix) * width + matrix.indices, rows * width + cols)
+    own, width = _rows_of(matrix), matrix.shape[1]
+    if np.array_equal(matrix.indices, cols) and np.array_equal(own, rows):
+        return matrix.data
+    places = search(own * width + matrix.indices, rows * width + cols)
     return np.append(matrix.data, np.zeros(1, matrix.dtype))[places]
 
 
@@ -106,8 +137,7 @@ def _product_places_kernel(
 ) -> np.ndarray:
     depth = _extent(left, right)
     x = _compressed(np.ones(len(i), bool), i, left, _extent(i), depth)
-    product = x @ _compressed(np.ones(len(j), bool), right, j, depth, _extent(j))
-    product.sort_indices()
+    product = _product(x, _compressed(np.ones(len(j), bool), right, j, depth, _extent(j)))
     return np.stack([_rows_of(product), product.indices])
 
 
@@ -133,7 +163,7 @@ def _sampled_kernel(x: np.ndarray, y: np.ndarray, *indices: np.ndarray) -> np.nd
     across, down = np.bincount(i, minlength=height)[rows], np.bincount(j, minlength=width)[cols]
     whole = np.bincount(left, minlength=depth) @ np.bincount(right, minlength=depth)
     if whole <= _PROBE_COST * np.minimum(across, down).sum():
-        return _elements(a @ _compressed(y, right, j, depth, width), rows, cols)
+        return _elements(_product(a, _compressed(y, right, j, depth, width)), rows, cols)
     # The whole product is far larger than what is wanted of it, as it can be in a gradient.
     b, result = _compressed(y, j, right, width, depth), np.empty(len(rows), x.dtype)
     short = across <= down
@@ -142,12 +172,12 @@ def _sampled_kernel(x: np.ndarray, y: np.ndarray, *indices: np.ndarray) -> np.nd
     return result
 
 
-def _sampled_rule(g: Tensor, x: Tensor, y: Tensor, *indices: Tensor) -> list[Any]:
-    i, left, right, j, rows, cols = indices
+def _sampled_rule(g: Tensor, *operands: Tensor) -> list[Any]:
+    x, y, i, left, right, j, rows, cols = operands
     return [
         None if x.stop_gradient else sampled_product(g, conj(y), rows, cols, j, right, i, left),
         None if y.stop_gradient else sampled_product(conj(x), g, left, i, rows, cols, right, j),
-        *[None] * len(indices),
+        *[None] * 6,
     ]
 
 
@@ -155,7 +185,7 @@ sampled_product: Primitive = Primitive(
     "sampled_product",
     _sampled_kernel,
     lambda x, y, *indices: (indices[-1].shape, x.dtype),
-    vjp=lambda g, *operands: _sampled_rule(g, *operands),
+    vjp=_sampled_rule,
     arity=8,
     widen=True,
 )

@@ -68,9 +68,9 @@ class _Members(Tensor):
 
     def coalesce(self, name: str | None = None) -> Tensor:
         """The same as `sparse.coalesce`."""
-        from paddle.sparse import unary
+        from paddle import sparse
 
-        return unary.coalesce(self)
+        return sparse.coalesce(self)
 
     to_dense = _only_for("to_dense", "sparse")
     values, nnz = _only_for("values", "sparse"), _only_for("nnz", "sparse")

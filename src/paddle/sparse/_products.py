@@ -40,11 +40,17 @@ def _rows_and_columns(pattern: Pattern) -> tuple[Tensor, Tensor]:
     return pattern.flat([*batch, row]), pattern.flat([*batch, column])
 
 
+def _rising(pattern: Pattern, role: str) -> str | None:
+    """The role that the pattern's rows have in a product, if they are in order."""
+    return role if pattern.csr or pattern.coalesced else None
+
+
 def times_dense(x: SparseTensor, y: Tensor) -> Tensor:
     shape, x = _result_shape(x._dense_shape, y._shape), with_rank(x, x.ndim)
     values, y = _factors(x._values, y, x._dense_shape, y._shape)
-    places, height = _rows_and_columns(x._pattern), math.prod(shape[:-1])
-    return views.reshape(sparse.times_dense(values, _lines(y), *places, height=height), shape)
+    how = {"height": math.prod(shape[:-1]), "rising": _rising(x._pattern, "rows")}
+    product = sparse.times_dense(values, _lines(y), *_rows_and_columns(x._pattern), **how)
+    return views.reshape(product, shape)
 
 
 def _dense_times(x: Tensor, y: SparseTensor) -> Tensor:
@@ -52,7 +58,8 @@ def _dense_times(x: Tensor, y: SparseTensor) -> Tensor:
     x, values = _factors(x, y._values, x._shape, y._dense_shape)
     flipped = (*shape[:-2], shape[-1], shape[-2])
     operands = values, _lines(views.matrix_transpose(x)), *_rows_and_columns(y._pattern)[::-1]
-    product = sparse.times_dense(*operands, height=math.prod(flipped[:-1]))
+    how = {"height": math.prod(flipped[:-1]), "rising": _rising(y._pattern, "cols")}
+    product = sparse.times_dense(*operands, **how)
     return maps.copy(views.matrix_transpose(views.reshape(product, flipped)))
 
 
@@ -104,7 +111,7 @@ def products_at(pattern: Pattern, x: Tensor, y: Tensor) -> Tensor:
     x = coordinates.agreed(x, pattern.shape, _result_shape(x._shape, y._shape), "the mask")
     x, y = _factors(x, y, x._shape, y._shape)
     lines = _lines(x), _lines(views.matrix_transpose(y))
-    return sparse.row_products(*lines, *_rows_and_columns(pattern))
+    return sparse.row_products(*lines, *_rows_and_columns(pattern), rising=_rising(pattern, "rows"))
 
 
 @sparse_operator

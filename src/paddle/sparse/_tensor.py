@@ -226,7 +226,7 @@ class SparseTensor(Tensor):
 
     @grad.setter
     def grad(self, value: Tensor | None) -> None:
-        self._values.grad = self._stored_weights("grad", value)
+        self._values._set_grad_ivar(self._stored_weights("grad", value))
 
     def _stored_weights(self, name: str, weight: Tensor | None) -> Tensor | None:
         if weight is None:

@@ -16,7 +16,7 @@ from oarlock.primitives import coordinates, creation, indexing, maps, reductions
 from paddle._arguments import DTypeLike, ShapeLike, as_dtype, as_ints, as_shape, as_size
 from paddle.device import as_place
 from paddle.sparse._operator import sparse_operator
-from paddle.sparse._pattern import Pattern, add_up, index_dtype_for, row_of, stacked, true_positions
+from paddle.sparse._pattern import Pattern, add_up, index_dtype_for, row_of, true_positions
 from paddle.sparse._tensor import SparseTensor
 from paddle.tensor.creation import to_tensor
 
@@ -123,7 +123,7 @@ def sparse_csr_tensor(
     dtype = max(crows.dtype, cols.dtype, key=lambda each: each.itemsize)
     cols = coordinates.agreed(cols, cols._shape, values._shape, "cols")
     rows = coordinates.compressed_rows(crows, shape=whole[:-1], count=cols._shape[0])
-    indices = views.concat([rows, stacked([maps.cast(cols, dtypes.int64)])], 0)
+    indices = views.concat([rows, maps.cast(views.reshape(cols, (1, *cols._shape)), rows.dtype)], 0)
     return SparseTensor(
         Pattern(coordinates.checked(indices, shape=whole), whole, True, dtype), values
     )

@@ -23,12 +23,13 @@ class _Sparse(_Convolution):
     def _prepare(
         self, padding_mode: str, weight_attr: Any, bias_attr: Any, backend: str | None = None
     ) -> None:
-        for label, value, allowed in [
+        settings: list[tuple[str, Any, list[Any]]] = [
             ("groups", self._groups, [1]),
             ("padding_mode", padding_mode, ["zeros"]),
             ("data_format", self._data_format, [FORMATS[self._rank]]),
             ("backend", backend, [None, "igemm"]),
-        ]:
+        ]
+        for label, value, allowed in settings:
             if value not in allowed:
                 choices = " or ".join(map(repr, allowed))
                 raise AssertedError(
