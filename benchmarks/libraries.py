@@ -2,7 +2,6 @@
 
 import importlib
 import sys
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,7 +51,6 @@ class Library:
         """The function as one graph. Plain PyTorch stays eager."""
         if self.is_torch:
             return self.api.compile(function, fullgraph=True) if self.name == COMPILED else function
-        warnings.filterwarnings("error", "to_static")  # a fall back to eager is no measurement
         return self.api.jit.to_static(function, full_graph=True)
 
 

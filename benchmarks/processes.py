@@ -76,6 +76,15 @@ class Launcher:
         seconds, peak = output.split()[-2:]
         return float(seconds), float(peak)
 
+    def figures(self, name: str) -> Any:
+        """What a measurement of `benchmarks.tracing` gives, in a new process of Oarlock's."""
+        done = subprocess.run(
+            **self._command(OARLOCK, "benchmarks.tracing", name), capture_output=True
+        )
+        if done.returncode:
+            raise BenchmarkError(f"{name} failed:\n{done.stderr[-3000:]}")
+        return json.loads(done.stdout)
+
     def _command(self, library: str, *words: str) -> dict[str, Any]:
         self.cache.mkdir(exist_ok=True)
         environment = dict(

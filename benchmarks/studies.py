@@ -15,6 +15,10 @@ _ROUNDS = 3
 _COLD_SHARE = 1 / 3
 _WARM_EXTRA_SECONDS = 2.0
 _BUSY_SLOWDOWN = 2.5
+_MOST_TRACES = 3
+_CALL_SECONDS = 15e-6
+_LINEAR_GROWTH = 13  # for ten times the operators, with room for noise
+_FLAT_GROWTH = 0.05
 _IMPORT_TIME_SHARE = 1 / 5
 _IMPORT_MEMORY_SHARE = 1 / 3
 
@@ -118,7 +122,49 @@ def import_cost(launcher: Launcher, scratch: Path) -> str:
     return section("Import", table(["", *libraries], rows), "\n".join(targets))
 
 
+def tracing_cost(launcher: Launcher, scratch: Path) -> str:
+    traces, call = launcher.figures("traces_over_sizes"), launcher.figures("call_seconds")
+    short, long = launcher.figures("chain_seconds")
+    growth = f"{duration(short)}, then {duration(long)}: {long / short:.1f}x"
+    targets = [
+        verdict(
+            f"at most {_MOST_TRACES} traces for 200 sizes through ResNet-18",
+            traces <= _MOST_TRACES,
+            str(traces),
+        ),
+        verdict(
+            f"a compiled 8x8 addition in {duration(_CALL_SECONDS)}",
+            call <= _CALL_SECONDS,
+            duration(call),
+        ),
+        verdict(
+            "the first call grows linearly from 1,000 to 10,000 operators",
+            long / short <= _LINEAR_GROWTH,
+            growth,
+        ),
+    ]
+    return section("The cost of to_static", "\n".join(targets))
+
+
+def memory_over_steps(launcher: Launcher, scratch: Path) -> str:
+    sizes = launcher.figures("resident_bytes_while_training")
+    growth = max(sizes[2:]) / sizes[1] - 1
+    aim = f"within {_FLAT_GROWTH:.0%} of its level at step 1,000"
+    return section(
+        "Resident memory over eager steps with changing batch shapes",
+        table(["step", *(f"{500 * n:,}" for n in range(1, 11))], [["", *map(megabytes, sizes)]]),
+        verdict(aim, growth <= _FLAT_GROWTH, f"{growth:+.1%}"),
+    )
+
+
 STUDIES: dict[str, Callable[[Launcher, Path], str]] = {
     study.__name__: study
-    for study in (first_step_resnet18, memory_resnet18, busy_core_steps, import_cost)
+    for study in (
+        first_step_resnet18,
+        memory_resnet18,
+        memory_over_steps,
+        busy_core_steps,
+        tracing_cost,
+        import_cost,
+    )
 }

@@ -225,3 +225,14 @@ def test_bfloat16_bits():
 def test_every_listed_name_loads(module):
     assert all(hasattr(module, name) for name in dir(module))
     assert not hasattr(module, "no_such_name")
+
+
+def test_functions_import_from_the_families_where_paddle_has_them():
+    from paddle.tensor import qr, top_p_sampling
+    from paddle.tensor.linalg import bincount
+    from paddle.tensor.manipulation import tensordot
+    from paddle.tensor.math import vander
+
+    assert (bincount, tensordot, vander) == (paddle.bincount, paddle.tensordot, paddle.vander)
+    assert (qr, top_p_sampling) == (paddle.linalg.qr, paddle.Tensor.top_p_sampling)
+    assert not hasattr(paddle, "qr")

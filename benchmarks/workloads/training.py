@@ -1,7 +1,8 @@
 """Training steps: forward, backward and an Adam update. A step returns its loss.
 
 The model and its loss are what `to_static` and `torch.compile` get. PyTorch uses its fused Adam,
-which is faster than its default.
+which is faster than its default. Oarlock can compile the whole step; `torch.compile` cannot hold a
+backward pass, and gets the same as before.
 """
 
 import itertools
@@ -28,6 +29,7 @@ STATIC = _group(
     each_target=1.0,
     mean_target=1.3,
 )
+WHOLE = _group("A whole step as one graph", (TORCH, COMPILED), (TORCH, COMPILED), each_target=1.5)
 
 
 class Task(NamedTuple):
@@ -92,10 +94,13 @@ def pinn(lib: Library) -> Task:
     return Task(model, loss, batches)
 
 
-def _prepare(task: Callable[[Library], Task], lib: Library, *, static: bool) -> Step:
+def _prepare(
+    task: Callable[[Library], Task], lib: Library, *, static: bool, whole: bool = False
+) -> Step:
     model, loss_of, batches = task(lib)
     models.set_weights(lib, model)
-    if static:
+    whole = whole and not lib.is_torch
+    if static and not whole:
         loss_of = lib.compile(loss_of)
     if lib.is_torch:
         optimizer = lib.api.optim.Adam(model.parameters(), _LEARNING_RATE, fused=True)
@@ -105,17 +110,19 @@ def _prepare(task: Callable[[Library], Task], lib: Library, *, static: bool) -> 
         clear = optimizer.clear_grad
     stream = itertools.cycle(batches)
 
-    def step() -> Any:
-        loss = loss_of(*next(stream))
+    def step(*batch: Any) -> Any:
+        loss = loss_of(*batch)
         loss.backward()
         optimizer.step()
         clear()
         return loss
 
-    return step
+    run = lib.compile(step) if whole else step
+    return lambda: run(*next(stream))
 
 
 for _task in (mlp, convnet, resnet18, transformer, pinn):
     register(f"train_{_task.__name__}", EAGER, partial(_prepare, _task, static=False))
 for _task in (mlp, convnet, resnet18, transformer):
     register(f"static_{_task.__name__}", STATIC, partial(_prepare, _task, static=True))
+register("whole_step_mlp", WHOLE, partial(_prepare, mlp, static=True, whole=True))

@@ -2,6 +2,7 @@
 
 import sys as _sys
 import types as _types
+import typing as _typing
 
 from paddle._operator import export
 from paddle.tensor import _methods
@@ -28,5 +29,21 @@ class _CallableModule(_types.ModuleType):
 
 _sys.modules[__name__].__class__ = _CallableModule
 _methods.install()
-
 export(globals())
+
+# Paddle files some functions under other families than ours: each family gives them all.
+_FAMILIES = [
+    _sys.modules[f"{__name__}.{family}"]
+    for family in "attribute creation linalg logic manipulation math random search stat".split()  # noqa: SIM905
+]
+
+
+def __getattr__(name: str) -> _typing.Any:
+    for namespace in (globals(), *map(vars, _FAMILIES)):
+        if name[:1] != "_" and hasattr(namespace.get(name), "__wrapped__"):
+            return namespace[name]
+    raise AttributeError(f"paddle.tensor has no function {name!r}")
+
+
+for _family in _FAMILIES:
+    vars(_family)["__getattr__"] = __getattr__
