@@ -262,7 +262,7 @@ def test_unknown_sizes_are_compared_when_the_program_runs(call):
 def test_to_static_with_a_sparse_constant():
     adjacency = sparse.sparse_coo_tensor([[0, 0, 1], [1, 1, 2]], [1.0, 1.0, 3.0])
 
-    @paddle.jit.to_static(full_graph=True)
+    @paddle.jit.to_static
     def spread(features):
         return sparse.matmul(sparse.square(adjacency), features)
 

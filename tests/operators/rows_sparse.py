@@ -60,8 +60,12 @@ DENSE_AXES = Fault("loses elements or crashes where the tensor has dense axes", 
 NO_KERNEL = Fault("raises: it has no kernel for the CPU")
 
 
-def patterns_differ(x, a, y, b, form):
-    return (stored(x, a, form) != stored(y, b, form)).any()
+def has_empty_matrix(x, keep, form, *_, **__):
+    return form == "csr" and not thinned(x, keep).any((-2, -1)).all()
+
+
+def has_blocks(indices, values, shape):
+    return values.ndim > 2
 
 
 def repeats(indices, *_):
@@ -133,6 +137,10 @@ def sliced(x, axes, starts, ends):
     return x[tuple(key)]
 
 
+def slices_to_nothing(x, keep, form, *bounds):
+    return has_empty_matrix(sliced(x, *bounds), sliced(keep, *bounds), form)
+
+
 def vary_slice(dice):
     shape, operand, form = any_operand(dice)
     axes = dice.axes(len(shape))
@@ -140,14 +148,14 @@ def vary_slice(dice):
     return Case(*operand, form, axes, starts, ends)
 
 
-def of_two(name, reference, cases, vary, faults=(), variant="", **options):
+def of_two(name, reference, cases, vary, variant="", **options):
     """A row for a function of two sparse tensors."""
     return Row(
         f"sparse.{name}{variant}",
         lambda x, a, y, b, form: reference(thinned(x, a), thinned(y, b)),
         cases,
         call=lambda x, a, y, b, form: dense(named(name)(sparse(x, a, form), sparse(y, b, form))),
-        faults=[NO_CSR_GRADIENT, *faults],
+        faults=[NO_CSR_GRADIENT] * options.get("differentiable", True),
         vary=vary,
         **options,
     )
@@ -309,6 +317,7 @@ ROWS = [
         vary=vary_sum,
         faults=[
             NO_CSR_GRADIENT,
+            Fault("crashes for a batch with an empty matrix", has_empty_matrix),
             Fault(
                 "sums over the first of several axes",
                 lambda x, keep, form, axis=None, **_: np.size(axis) > 1,
@@ -353,16 +362,20 @@ ROWS = [
         [Case(*S("m", "n"), form, [0, -1], [1, -3], [99, 3]) for form in (2, 1, "csr")],
         errors=[(Case(*S(2, 2), 2, [0], [0, 0], [1]), ValueError)],
         vary=vary_slice,
-        faults=[DENSE_AXES],
+        faults=[DENSE_AXES, Fault("crashes if a matrix of the result is empty", slices_to_nothing)],
     ),
     arithmetic("add", np.add),
-    arithmetic(
-        "subtract",
-        np.subtract,
-        kinds="uifc",
-        faults=[
-            Fault("crashes where the operands store different places", patterns_differ, "gradients")
-        ],
+    # PaddlePaddle's gradient damages its heap if the places differ, which would spoil later calls.
+    arithmetic("subtract", np.subtract, kinds="uifc", differentiable=False),
+    Row(
+        "sparse.subtract[same places]",
+        lambda x, keep, y: thinned(x - y, keep),
+        [Case(*S("m", "n"), T("m", "n"))],
+        kinds="fc",
+        call=lambda x, keep, y: paddle.sparse.subtract(
+            sparse(x, keep, 2), sparse(y, keep, 2)
+        ).to_dense(),
+        vary=lambda dice: Case(*S(*(shape := dice.shape(2, 3))), T(*shape)),
     ),
     arithmetic("multiply", np.multiply),
     arithmetic("divide", np.divide, kinds="if", differentiable=False),
@@ -471,7 +484,10 @@ ROWS = [
         call=lambda *parts: coo(*parts).to_dense(),
         errors=[(Case(T(1, 2, low=3, high=4, dtype="int64"), T(2), [3]), ValueError)],
         vary=vary_coo,
-        faults=[Fault(KEEPS_THE_LAST, repeats)],
+        faults=[
+            Fault(KEEPS_THE_LAST, repeats),
+            Fault("is partly zero, with several dense axes", has_blocks, "gradients"),
+        ],
     ),
     Row(
         "sparse.coalesce",
@@ -481,7 +497,7 @@ ROWS = [
         faults=[
             Fault(
                 "uninitialised memory, with several dense axes",
-                lambda _, values, shape: values.ndim > 2,
+                has_blocks,
             )
         ],
         vary=vary_coo,

@@ -9,6 +9,12 @@ import typing as _typing
 
 from paddle.sparse import _dense
 
+if _typing.TYPE_CHECKING:
+    from paddle.sparse.binary import *
+    from paddle.sparse.creation import *
+    from paddle.sparse.multiary import *
+    from paddle.sparse.unary import *
+
 _NAMES = {
     "creation": "sparse_coo_tensor sparse_csr_tensor",
     "unary": "abs asin asinh atan atanh cast coalesce deg2rad expm1 isnan log1p neg pca_lowrank "

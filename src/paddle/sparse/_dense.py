@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NoReturn
+from typing import Any
 
 from oarlock.core import sizes
 from oarlock.core.errors import ArgumentError
@@ -14,12 +13,8 @@ class LayoutError(ArgumentError, NotImplementedError, SystemError):
     """A tensor is dense, COO or CSR and must be another. Paddle raises any of these types."""
 
 
-def _only_for(name: str, form: str) -> Callable[..., NoReturn]:
-    def method(self: Tensor) -> NoReturn:
-        raise LayoutError(f"{name}: needs a {form} tensor, got a dense one")
-
-    method.__name__, method.__doc__ = name, f"Only a {form} tensor has this."
-    return method
+def _only_for(name: str, form: str) -> LayoutError:
+    return LayoutError(f"{name}: needs a {form} tensor, got a dense one")
 
 
 class _Members(Tensor):
@@ -56,26 +51,49 @@ class _Members(Tensor):
 
     def to_sparse_coo(self, sparse_dim: int) -> Tensor:
         """The slices that are not all zero, with indices for the first `sparse_dim` axes."""
-        from paddle.sparse import creation
+        from paddle.sparse.creation import to_sparse_coo
 
-        return creation.to_sparse_coo(self, sparse_dim)
+        return to_sparse_coo(self, sparse_dim)
 
     def to_sparse_csr(self) -> Tensor:
         """The elements of a matrix, or of a batch of matrices, that are not zero."""
-        from paddle.sparse import creation
+        from paddle.sparse.creation import to_sparse_csr
 
-        return creation.to_sparse_csr(self)
+        return to_sparse_csr(self)
 
-    def coalesce(self, name: str | None = None) -> Tensor:
+    def coalesce(self: Any, name: str | None = None) -> Tensor:
         """The same as `sparse.coalesce`."""
-        from paddle import sparse
+        from paddle.sparse.unary import coalesce
 
-        return sparse.coalesce(self)
+        return coalesce(self)
 
-    to_dense = _only_for("to_dense", "sparse")
-    values, nnz = _only_for("values", "sparse"), _only_for("nnz", "sparse")
-    indices, is_coalesced = _only_for("indices", "COO"), _only_for("is_coalesced", "COO")
-    crows, cols = _only_for("crows", "CSR"), _only_for("cols", "CSR")
+    def to_dense(self) -> Tensor:
+        """A dense tensor with the elements of this sparse one."""
+        raise _only_for("to_dense", "sparse")
+
+    def values(self) -> Tensor:
+        """A view of a sparse tensor's stored values."""
+        raise _only_for("values", "sparse")
+
+    def nnz(self) -> int:
+        """The number of stored values; -1 if a Program does not know it yet."""
+        raise _only_for("nnz", "sparse")
+
+    def indices(self) -> Tensor:
+        """A copy of a COO tensor's indices: a row for each sparse axis, a column for each value."""
+        raise _only_for("indices", "COO")
+
+    def is_coalesced(self) -> bool:
+        """Whether a COO tensor's indices are known to be sorted, with no place twice."""
+        raise _only_for("is_coalesced", "COO")
+
+    def crows(self) -> Tensor:
+        """Where each row starts among the values, then their count; from 0 for each matrix."""
+        raise _only_for("crows", "CSR")
+
+    def cols(self) -> Tensor:
+        """A copy of the column of each value of a CSR tensor."""
+        raise _only_for("cols", "CSR")
 
     @property
     def _dense_shape(self) -> sizes.Shape:

@@ -115,11 +115,9 @@ class SparseTensor(Tensor):
         return self.ndim - self._pattern.rank
 
     def nnz(self) -> int:
-        """The number of stored values; -1 if a Program does not know it yet."""
         return self._values.shape[0]
 
     def is_coalesced(self) -> bool:
-        """Whether the indices are known to be sorted, with no place twice."""
         return self._in_form("is_coalesced", csr=False).coalesced
 
     # Parts
@@ -131,27 +129,22 @@ class SparseTensor(Tensor):
         return self._pattern
 
     def indices(self) -> Tensor:
-        """A copy of a COO tensor's indices: a row for each sparse axis, a column for each value."""
         pattern = self._in_form("indices", csr=False)
         return narrowed(pattern.indices, pattern.index_dtype)
 
     def crows(self) -> Tensor:
-        """Where each row starts among the values, then their count; from 0 for each matrix."""
         pattern = self._in_form("crows", csr=True)
         starts = coordinates.row_starts(pattern.indices, shape=pattern.shape[:-1])
         return narrowed(starts, index_dtype_for(pattern.index_dtype, pattern.count))
 
     def cols(self) -> Tensor:
-        """A copy of each value's column."""
         pattern = self._in_form("cols", csr=True)
         return narrowed(pattern.row(pattern.rank - 1), pattern.index_dtype)
 
     def values(self) -> Tensor:
-        """A view of the stored values."""
         return views.reshape(self._values, self._values._shape)
 
     def to_dense(self) -> Tensor:
-        """A dense tensor with the same elements."""
         pattern = self._pattern
         lines = math.prod(pattern.shape[: pattern.rank])
         zeros = creation.full((lines, *pattern.shape[pattern.rank :]), 0, self.dtype)
@@ -160,7 +153,7 @@ class SparseTensor(Tensor):
 
     # Copies
 
-    def clone(self) -> SparseTensor:
+    def clone(self, name: str | None = None) -> SparseTensor:
         return self._holding(maps.copy(self._values))
 
     def detach(self) -> SparseTensor:
@@ -226,7 +219,7 @@ class SparseTensor(Tensor):
 
     @grad.setter
     def grad(self, value: Tensor | None) -> None:
-        self._values._set_grad_ivar(self._stored_weights("grad", value))
+        self._values.grad = self._stored_weights("grad", value)
 
     def _stored_weights(self, name: str, weight: Tensor | None) -> Tensor | None:
         if weight is None:
@@ -240,7 +233,9 @@ class SparseTensor(Tensor):
             return self._pattern.sample(weight)
         if weight._pattern is self._pattern:
             return weight._values
-        return sparse.creation.with_rank(weight, self._pattern.rank)._at(self._pattern)
+        from paddle.sparse.creation import with_rank  # it imports this module
+
+        return with_rank(weight, self._pattern.rank)._at(self._pattern)
 
     def clear_gradient(self, set_to_zero: bool = True) -> None:
         self._values.clear_gradient(set_to_zero)
