@@ -11,7 +11,7 @@ from operators.rows_factorisations import lu, reflections
 from paddle import linalg, to_tensor
 
 # One large matrix, a few large ones, a few small ones and many small ones.
-paths = pytest.mark.parametrize("batch, side", [((), 40), ((2,), 33), ((2,), 3), ((4, 5), 4)])
+paths = pytest.mark.parametrize("batch, side", [((), 40), ((2,), 33), ((2,), 3), ((30, 10), 4)])
 dtypes = pytest.mark.parametrize("dtype", ["float32", "complex128"])
 
 
@@ -79,6 +79,7 @@ def test_solvers(batch, side, dtype, leading):
             close(linalg.triangular_solve(x, sides, upper), np.linalg.inv(half(a)) @ b)
             close(linalg.triangular_solve(x, sides, upper, True), np.linalg.inv(half(a).mT) @ b)
         factor = to_tensor(hermitian(a)).cholesky(upper)
+        close(to_tensor(half(a)).inverse(), np.linalg.inv(half(a)))
         close(factor, np.linalg.cholesky(hermitian(a), upper=upper))
         close(y.cholesky_solve(factor, upper), np.linalg.inv(hermitian(a)) @ b)
 

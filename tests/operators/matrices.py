@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from operators.table import T
+from operators.table import Fault, T
 
 
 def regular(x):
@@ -41,6 +41,30 @@ def shuffled(x):
 def spaced(x):
     """With eigenvalues that lie apart."""
     return x / max(2 * x.shape[-1], 1) + np.diag(2.0 * np.arange(x.shape[-1]) - 3)
+
+
+def is_complex(x, *_, **__):
+    return x.dtype.kind == "c"
+
+
+def is_batch(x, *_, **__):
+    return np.prod(x.shape[:-2]) > 1
+
+
+def wrong_gradient(evidence, when=lambda *_, **__: True):
+    """Ours is the one that agrees with finite differences."""
+    return Fault(evidence, when, "gradients")
+
+
+COMPLEX_SVD = wrong_gradient("Its complex SVD has a wrong gradient, or raises.", is_complex)
+BATCHED_EIGENVALUES = wrong_gradient("Its eigenvalues' gradient is wrong in a batch.", is_batch)
+COMPLEX_FROBENIUS = Fault(
+    "Its Frobenius norm squares without conjugating, and is complex.",
+    lambda x, p="fro", *_, **__: is_complex(x) and p == "fro",
+)
+COMPLEX_SPECTRAL = wrong_gradient(
+    COMPLEX_SVD.evidence, lambda x, p=None, *_, **__: is_complex(x) and p in (None, "nuc", 2, -2)
+)
 
 
 def batch(dice):

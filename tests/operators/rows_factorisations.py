@@ -5,14 +5,18 @@ import numpy as np
 import paddle
 from operators.matrices import (
     APART,
+    BATCHED_EIGENVALUES,
+    COMPLEX_SVD,
     any_matrix,
     any_square,
     batch,
     hermitian,
+    is_complex,
     regular,
     shuffled,
     spaced,
     square,
+    wrong_gradient,
 )
 from operators.table import Case, Fault, Row, T
 
@@ -153,6 +157,13 @@ ROWS = [
         tolerance=10,
         errors=[(Case(T(3), False), ValueError)],
         vary=lambda d: Case(T(*batch(d), *d.pick([2, 4], [3, 3], [5, 2]), prepare=APART), d.flag()),
+        faults=[
+            COMPLEX_SVD,
+            wrong_gradient(
+                "It ignores the gradient of the extra columns of a full basis.",
+                lambda x, full: full and x.shape[-2] != x.shape[-1],
+            ),
+        ],
     ),
     Row(
         "linalg.svdvals",
@@ -161,6 +172,10 @@ ROWS = [
         kinds="ifc",
         errors=[(Case(T(3)), ValueError)],
         vary=lambda d: Case(any_matrix(d)),
+        faults=[
+            wrong_gradient("It raises for a batch of one.", lambda x: x.shape[:-2] == (1,)),
+            Fault("It merges the batch axes, against its documentation.", lambda x: x.ndim > 3),
+        ],
     ),
     Row(
         "linalg.qr",
@@ -176,6 +191,14 @@ ROWS = [
         tolerance=4,
         errors=[(Case(T(3)), ValueError), (Case(T(2, 2), "raw"), ValueError)],
         vary=lambda d: Case(any_matrix(d), d.pick("reduced", "complete", "r")),
+        faults=[
+            wrong_gradient(
+                "It has no derivative for R alone, or for the complete Q of a tall matrix.",
+                lambda x, mode=None: (
+                    mode == "r" or (mode == "complete" and x.shape[-2] > x.shape[-1])
+                ),
+            )
+        ],
     ),
     Row(
         "linalg.lu",
@@ -218,6 +241,7 @@ ROWS = [
             (Case(T(3, 2), T(2, dtype="float64")), AssertionError),
         ],
         vary=any_reflectors,
+        faults=[wrong_gradient("It writes to its operand, so that its backward pass raises.")],
     ),
     Row(
         "linalg.ormqr",
@@ -237,6 +261,25 @@ ROWS = [
             (Case(T(3, 3), T(3), T(3, 2, dtype="float64")), AssertionError),
         ],
         vary=any_ormqr,
+        faults=[
+            Fault(
+                "It refuses y @ adjoint(Q) for a tall x, and transposes batch axes too.",
+                lambda x, tau, y, left=True, transpose=False: (
+                    transpose and (x.ndim > 3 or (not left and x.shape[-1] != x.shape[-2]))
+                ),
+            ),
+            wrong_gradient("It writes to its operand, so that its backward pass raises."),
+            Fault(
+                "It transposes without conjugating, against its documentation.",
+                lambda x, tau, y, left=True, transpose=False: is_complex(x) and transpose,
+            ),
+            Fault(
+                "It refuses a tall x with the shape of y that it documents.",
+                lambda x, tau, y, left=True, transpose=False: (
+                    x.shape[-1] != x.shape[-2] == y.shape[-2] and not transpose
+                ),
+            ),
+        ],
     ),
     Row(
         "linalg.eigh",
@@ -246,6 +289,7 @@ ROWS = [
         call=lambda x, UPLO="L": projector(*paddle.linalg.eigh(hermitian(x), UPLO)),
         tolerance=10,
         vary=lambda d: Case(any_square(d, spaced), d.pick("L", "U")),
+        faults=[BATCHED_EIGENVALUES],
     ),
     Row(
         "linalg.eigh[one triangle]",
@@ -264,6 +308,7 @@ ROWS = [
         kinds="fc",
         call=lambda x, UPLO="L": paddle.eigvalsh(hermitian(x), UPLO),
         vary=lambda d: Case(any_square(d, spaced), d.pick("L", "U")),
+        faults=[BATCHED_EIGENVALUES],
     ),
     Row(
         "eigvalsh[one triangle]",
@@ -284,10 +329,11 @@ ROWS = [
         tolerance=10,
         errors=NOT_SQUARE,
         vary=lambda d: Case(any_square(d, spaced)),
+        faults=[BATCHED_EIGENVALUES],
     ),
     Row(
         "linalg.eigvals",
-        lambda x: np.linalg.eigvals(x) + 0j,
+        lambda x: np.linalg.eigvals(x.mT) + 0j,
         [Case(T("m", 3, 3, prepare=spaced)), Case(T(4, 4, prepare=rotating))],
         kinds="fc",
         errors=NOT_SQUARE,

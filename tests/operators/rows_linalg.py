@@ -4,10 +4,13 @@ import numpy as np
 
 import paddle
 from operators.matrices import (
+    COMPLEX_FROBENIUS,
+    COMPLEX_SPECTRAL,
     batch,
     with_singular_values,
+    wrong_gradient,
 )
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 
 def vector_norm(x, p=2, axis=None, keepdim=False):
@@ -76,6 +79,16 @@ ROWS = [
         vary=lambda d: Case(
             T(*(shape := d.shape(1))), d.pick(*ORDERS, -inf), d.axes(len(shape)), d.flag()
         ),
+        faults=[
+            wrong_gradient(
+                "Over several axes, a count gets a gradient.",
+                lambda x, p=2, axis=None, *_: p == 0 and np.size(axis) > 1,
+            ),
+            Fault("It truncates the norm of integers.", lambda x, *_, **__: x.dtype.kind == "i"),
+            wrong_gradient(
+                "For a large p it is off in the sixth digit.", lambda x, p=2, *_: p == 30
+            ),
+        ],
     ),
     Row(
         "linalg.matrix_norm",
@@ -90,6 +103,7 @@ ROWS = [
         vary=lambda d: Case(
             T(*(shape := d.shape(2))), d.pick(*MATRIX_ORDERS), d.axes(len(shape), 2), d.flag()
         ),
+        faults=[COMPLEX_FROBENIUS, COMPLEX_SPECTRAL],
     ),
     Row(
         "norm",
@@ -119,6 +133,7 @@ ROWS = [
         vary=lambda d: Case(
             T(*(shape := d.shape(2))), d.pick(*MATRIX_ORDERS), d.axes(len(shape), 2)
         ),
+        faults=[COMPLEX_FROBENIUS, COMPLEX_SPECTRAL],
     ),
     Row(
         "dist",
@@ -145,6 +160,7 @@ ROWS = [
         kinds="fc",
         call=lambda x, p: paddle.norm(x * 0, p, 0),
         vary=lambda d: Case(T(*d.shape(2, 2)), d.pick(*ORDERS)),
+        faults=[wrong_gradient("It gives NaN, times 0 here.", lambda x, p: p < 1 and p != 0)],
     ),
     Row(
         "norm[equal singular values]",
@@ -180,6 +196,7 @@ ROWS = [
         kinds="fc",
         errors=[(Case(T(3)), AssertionError), (Case(T(2, 2, 2)), AssertionError)],
         vary=lambda d: Case(T(*d.shape(2, 2, (2, 5))), d.pick(*ORDERS)),
+        faults=[wrong_gradient("It gives NaN for distinct rows.", lambda x, p=2: 0 < p < 1)],
     ),
     Row(
         "linalg.cov",
@@ -192,7 +209,7 @@ ROWS = [
             Case(T("n", 3), False, aweights=worth("n")),
             Case(T("k", "m"), ddof=False, fweights=counts("m"), aweights=worth("m")),
         ],
-        kinds="ifc",
+        kinds="fc",
         empty=False,
         errors=[
             (Case(T(2, 2, 2)), ValueError),

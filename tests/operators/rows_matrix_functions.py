@@ -6,17 +6,21 @@ import scipy.linalg
 import paddle
 from operators.matrices import (
     APART,
+    COMPLEX_FROBENIUS,
+    COMPLEX_SPECTRAL,
     any_matrix,
     any_square,
     batch,
+    is_complex,
     regular,
     shuffled,
     spaced,
+    wrong_gradient,
 )
 from operators.rows_factorisations import NOT_SQUARE
 from operators.rows_linalg import MATRIX_ORDERS
 from operators.rows_solvers import mild
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 
 def turned(x):
@@ -68,6 +72,7 @@ ROWS = [
         kinds="ifc",
         errors=NOT_SQUARE,
         vary=lambda d: Case(any_square(d, shuffled)),
+        faults=[wrong_gradient("It ignores the gradient of a complex sign.", is_complex)],
     ),
     Row(
         "linalg.cond",
@@ -86,6 +91,10 @@ ROWS = [
             (Case(T(2, 2, prepare=np.ones_like), "fro"), ValueError),
         ],
         vary=lambda d: Case(any_square(d), d.pick(None, *MATRIX_ORDERS)),
+        faults=[
+            Fault(COMPLEX_FROBENIUS.evidence, lambda x, p=None: is_complex(x) and p == "fro"),
+            COMPLEX_SPECTRAL,
+        ],
     ),
     Row(
         "linalg.matrix_rank",
@@ -117,6 +126,7 @@ ROWS = [
             (Case(T(2, 2, prepare=np.ones_like), -1), ValueError),
         ],
         vary=lambda d: Case(any_square(d, mild), d.integer(-5, 9)),
+        faults=[wrong_gradient("Its complex gradient lacks a conjugate.", is_complex)],
     ),
     Row(
         "linalg.matrix_exp",
@@ -126,5 +136,6 @@ ROWS = [
         tolerance=4,
         errors=[*NOT_SQUARE, (Case(T(2, 2, dtype="int32")), ValueError)],
         vary=lambda d: Case(any_square(d, None)),
+        faults=[Fault("It has no complex kernel.", is_complex)],
     ),
 ]

@@ -3,16 +3,20 @@ import numpy as np
 import paddle
 from operators.matrices import (
     APART,
+    BATCHED_EIGENVALUES,
     any_matrix,
     any_square,
     any_system,
     hermitian,
+    is_batch,
+    is_complex,
     regular,
     square,
     with_singular_values,
+    wrong_gradient,
 )
 from operators.rows_factorisations import lu_unpack, pivots
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 
 def solve(x, y, left=True):
@@ -25,6 +29,11 @@ def triangular_solve(x, y, upper=True, transpose=False, unitriangular=False):
     x = np.triu(x) if upper else np.tril(x)
     x = np.where(np.eye(x.shape[-1]), 1, x) if unitriangular else x
     return np.linalg.inv(x.mT if transpose else x) @ y
+
+
+def only_adds_axes(x, y, *_, **__):
+    shape = np.broadcast_shapes(x.shape[:-2], y.shape[:-2])
+    return any(t.shape[:-2] != shape and np.prod(t.shape[:-2]) == np.prod(shape) for t in (x, y))
 
 
 def from_factor(x, upper):
@@ -108,6 +117,12 @@ ROWS = [
             (Case(T(2, 2, prepare=np.zeros_like), T(2)), ValueError),
         ],
         vary=lambda d: Case(*any_system(d)),
+        faults=[
+            wrong_gradient(
+                "Its backward pass raises if y lacks several of the batch axes.",
+                lambda x, y, *_: x.ndim > y.ndim + 1 > 2,
+            )
+        ],
     ),
     Row(
         "linalg.pinv",
@@ -124,6 +139,13 @@ ROWS = [
         vary=lambda d: Case(
             any_matrix(d, with_singular_values(4, 2, 1, 0.7, 0.5)), d.pick(1e-15, 0.01)
         ),
+        faults=[
+            Fault("It gives the conjugate of the pseudo-inverse.", is_complex),
+            wrong_gradient(
+                "It gives NaN or noise at equal singular values.",
+                lambda x, *_: (np.diff(np.linalg.svdvals(x)) > -1e-9).any(),
+            ),
+        ],
     ),
     Row(
         "linalg.pinv[hermitian]",
@@ -132,6 +154,7 @@ ROWS = [
         kinds="fc",
         call=lambda x: paddle.linalg.pinv(-hermitian(x), hermitian=True) * -1,
         vary=lambda d: Case(any_square(d)),
+        faults=[BATCHED_EIGENVALUES],
     ),
     Row(
         "linalg.triangular_solve",
@@ -145,6 +168,18 @@ ROWS = [
         kinds="fc",
         errors=[*MISFITS, (Case(T(2, 3), T(2, 1)), ValueError)],
         vary=lambda d: Case(*any_system(d), d.flag(), d.flag(), d.flag()),
+        faults=[
+            wrong_gradient(
+                "With a lower unit triangle, what is not read gets a gradient.",
+                lambda x, y, upper=True, transpose=False, unitriangular=False: (
+                    unitriangular and not upper
+                ),
+            ),
+            wrong_gradient(
+                "It gives uninitialised memory if broadcasting only adds axes.",
+                only_adds_axes,
+            ),
+        ],
     ),
     Row(
         "linalg.cholesky_solve",
@@ -168,6 +203,9 @@ ROWS = [
             (Case(T(2, 2, prepare=np.zeros_like)), ValueError),
         ],
         vary=lambda d: Case(square(side=d.integer(1, 5)), d.flag()),
+        faults=[
+            Fault("It transposes without conjugating: the result is not Hermitian.", is_complex)
+        ],
     ),
     Row(
         "linalg.lu_solve",
@@ -186,6 +224,16 @@ ROWS = [
             (Case(T(2, 1), T(2, 2), T(2, high=0, dtype="int32")), ValueError),
         ],
         vary=any_lu_solve,
+        faults=[
+            Fault(
+                "With trans C it does not solve the adjoint system.",
+                lambda b, lu, swaps, trans="N": trans == "C" and is_complex(b),
+            ),
+            wrong_gradient(
+                "It ignores trans in the gradient, and lacks a conjugate.",
+                lambda b, lu, swaps, trans="N": trans != "N" or is_complex(b),
+            ),
+        ],
     ),
     Row(
         "linalg.lstsq",
@@ -207,5 +255,12 @@ ROWS = [
             (Case(T(3, 2, dtype="int32"), T(3, 1, dtype="int32")), ValueError),
         ],
         vary=any_lstsq,
+        faults=[
+            Fault("It has no complex kernel.", is_complex),
+            Fault(
+                "It drops the axes of a batch of one, against its documentation.",
+                lambda x, *_, **__: x.ndim > 2 and not is_batch(x),
+            ),
+        ],
     ),
 ]

@@ -16,6 +16,7 @@ import numpy as np
 _LARGE_WORK = 32**3
 _SMALL_WORK = 12**3
 _MANY = 16
+_VERY_MANY = 256
 
 
 def scipy_linalg() -> Any:
@@ -34,6 +35,15 @@ def _work(x: np.ndarray) -> int:
 def is_large(x: np.ndarray) -> bool:
     """Whether a call for each matrix is faster than NumPy's loop."""
     return x.size > 0 and _work(x) >= _LARGE_WORK
+
+
+def keeps_precision(x: np.ndarray) -> bool:
+    """Whether an iterative routine gets a call for each matrix, and so runs in the dtype of `x`.
+
+    The signs of its vectors follow the count of its steps, which follows the precision.
+    """
+    single = x.dtype in (np.float32, np.complex64)
+    return is_large(x) or (single and x.size > 0 and math.prod(x.shape[:-2]) < _VERY_MANY)
 
 
 def are_many_small(*arrays: np.ndarray) -> bool:
@@ -76,8 +86,8 @@ def batch_last(x: np.ndarray) -> np.ndarray:
 
 
 def batch_first(x: np.ndarray) -> np.ndarray:
-    """Undoes `batch_last`."""
-    return np.moveaxis(x, (0, 1), (-2, -1)).copy()
+    """Undoes `batch_last`, without a copy."""
+    return np.moveaxis(x, (0, 1), (-2, -1))
 
 
 def on_finite(

@@ -10,10 +10,11 @@ from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
 from oarlock.primitives.arithmetic import imag, make_complex
 from oarlock.primitives.linalg.batches import on_finite
-from oarlock.primitives.linalg.elimination import eliminate, order_of
+from oarlock.primitives.linalg.elimination import order_of
+from oarlock.primitives.linalg.gauss import eliminate, substitute
 from oarlock.primitives.linalg.matrices import Type, as_factor, or_zeros, real_type, square_type
 from oarlock.primitives.linalg.singular import svd_arrays
-from oarlock.primitives.linalg.systems import inverse_rule, substitute
+from oarlock.primitives.linalg.systems import inverse_rule
 from oarlock.primitives.maps import conj
 from oarlock.primitives.products import adjoint, matmul
 from oarlock.primitives.reductions import reduce_sum

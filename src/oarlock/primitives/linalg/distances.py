@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, sizes
+from oarlock.core import dtypes, memory, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
@@ -23,12 +23,13 @@ def _estimate(x: np.ndarray, y: np.ndarray, dtype: Any, share: float) -> tuple[n
     """The squared distances, and a mask of those below a `share` of what cancelled in them."""
     centre = np.nan_to_num(y.mean(-2, keepdims=True), posinf=0, neginf=0).astype(dtype)
     x, y = x - centre, y - centre
-    x_squares, y_squares = np.vecdot(x, x)[..., None], np.vecdot(y, y)[..., None, :]
-    x *= -2
-    squares = x @ y.mT
-    squares += x_squares
-    squares += y_squares
-    return squares, ~(squares > x_squares * share)
+    x_squares, y_squares = np.vecdot(x, x)[..., None], np.vecdot(y, y)[..., None]
+    left = np.concatenate([x * -2, x_squares, np.ones_like(x_squares)], -1)
+    right = np.concatenate([y, np.ones_like(y_squares), y_squares], -1)
+    shape, _ = _euclidean_type(x, y)
+    squares = np.matmul(left, right.mT, out=memory.empty(shape, left.dtype))
+    sure = squares > x_squares * share
+    return squares, np.invert(sure, out=sure)
 
 
 def _euclidean_kernel(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
 from oarlock.primitives.creation import zeros_like
 from oarlock.primitives.linalg import batches
+from oarlock.primitives.linalg.gauss import eliminate, substitute
 from oarlock.primitives.linalg.matrices import (
     Type,
     columns,
@@ -22,36 +23,11 @@ from oarlock.primitives.linalg.matrices import (
     triangle,
     unit_lower,
 )
-from oarlock.primitives.linalg.systems import over_adjoint, solve_triangular, substitute
+from oarlock.primitives.linalg.systems import over_adjoint, solve_triangular
 from oarlock.primitives.products import adjoint, matmul
 from oarlock.primitives.views import concat
 
 _INT32 = np.dtype(np.int32)
-
-
-def _eliminate_batch(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """LAPACK's steps and choice of pivots, on all matrices at once."""
-    count, steps = math.prod(x.shape[:-2]), min(x.shape[-2:])
-    a = batches.batch_last(x.reshape(count, *x.shape[-2:]))
-    pivots, every = np.zeros((count, steps), _INT32), np.arange(count)
-    for i in range(steps if count else 0):
-        column = a[i:, i]
-        size = abs(column.real) + abs(column.imag) if a.dtype.kind == "c" else abs(column)
-        pivots[:, i] = best = size.argmax(0) + i
-        chosen = a[best, :, every]
-        a[best, :, every] = a[i].T.copy()
-        a[i] = chosen.T
-        a[i + 1 :, i] /= np.where(a[i, i] == 0, 1, a[i, i])
-        a[i + 1 :, i + 1 :] -= a[i + 1 :, i, None] * a[i, i + 1 :]
-    return batches.batch_first(a).reshape(x.shape), pivots.reshape(*x.shape[:-2], steps)
-
-
-def eliminate(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """L and U in one matrix, and the row, from 0, that each step swaps in."""
-    if batches.are_many_small(x):
-        return _eliminate_batch(x)
-    getrf = batches.routine("getrf", x)
-    return batches.each(lambda matrix: getrf(matrix)[:2], x)
 
 
 def _eliminate_in_order(a: np.ndarray) -> None:

@@ -34,7 +34,7 @@ def svd_type(x: Any, full: bool = False) -> list[Type]:
 
 
 def _svd_finite(x: np.ndarray, full: bool, vectors: bool) -> Any:
-    if batches.is_large(x):
+    if batches.keeps_precision(x):
         one = batches.scipy_linalg().svd
         return batches.each(lambda matrix: one(matrix, full, vectors, check_finite=False), x)
     return np.linalg.svd(x, full, vectors)

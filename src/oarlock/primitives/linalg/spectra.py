@@ -42,7 +42,7 @@ def eigh_arrays(x: np.ndarray, upper: bool = False, vectors: bool = True) -> Any
         )
 
     def kernel(x: np.ndarray) -> Any:
-        if batches.is_large(x):
+        if batches.keeps_precision(x):
             return batches.each(one, x)
         return (np.linalg.eigh if vectors else np.linalg.eigvalsh)(x, "U" if upper else "L")
 
@@ -80,7 +80,7 @@ def _eig_type(x: Any) -> list[Type]:
 
 
 def _eig_finite(x: np.ndarray, vectors: bool) -> Any:
-    if batches.is_large(x):
+    if batches.keeps_precision(x):
         one = batches.scipy_linalg().eig
         return batches.each(lambda matrix: one(matrix, right=vectors, check_finite=False), x)
     return np.linalg.eig(x) if vectors else np.linalg.eigvals(x)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
 from oarlock.primitives.arithmetic import where
 from oarlock.primitives.linalg import batches
+from oarlock.primitives.linalg.gauss import eliminate, substitute
 from oarlock.primitives.linalg.matrices import (
     Type,
     check_matrices,
@@ -20,6 +20,8 @@ from oarlock.primitives.linalg.matrices import (
     triangle,
 )
 from oarlock.primitives.products import adjoint, matmul
+
+_TINY_SIDE, _TINY_FROM = 4, 1 << 12  # where arithmetic across a batch beats NumPy's loop
 
 
 def _system_type(x: Any, y: Any, **_: Any) -> Type:
@@ -41,10 +43,23 @@ def _solve_one(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return batches.routine("getrs", x)(factors, pivots, y)[0]
 
 
+def _solve_tiny(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Eliminates in both sides at once."""
+    side, sides = x.shape[-1], np.broadcast_to(y, x.shape[:-1] + y.shape[-1:])
+    joined = np.concatenate([batches.batch_last(x), batches.batch_last(sides)], 1)
+    factors, _ = eliminate(batches.batch_first(joined))
+    if not np.linalg.diagonal(factors).all():
+        raise np.linalg.LinAlgError
+    return substitute(factors[..., :side], factors[..., side:], True, False)
+
+
 def _solve_finite(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     try:
         if batches.is_large(x) and y.size:
             return batches.each_system(_solve_one, x, y)
+        fits = y.ndim == 2 or y.shape[:-2] == x.shape[:-2]
+        if fits and max(y.shape[-2:]) <= _TINY_SIDE and x.size >= _TINY_FROM:
+            return _solve_tiny(x, y)
         return np.linalg.solve(x, y)
     except np.linalg.LinAlgError:
         raise _refusal(x, "singular") from None
@@ -67,36 +82,15 @@ def inverse_rule(g: Tensor, out: Tensor) -> Tensor:
     return -matmul(matmul(adjoint(out), g), adjoint(out))
 
 
-inverse = Primitive(
-    "inverse",
-    lambda x: solve_arrays(x, np.eye(x.shape[-1], dtype=x.dtype).T),
-    square_type,
-    grads=[inverse_rule],
-)
+def _inverse_kernel(x: np.ndarray) -> np.ndarray:
+    if x.ndim == 2 and batches.is_large(x) and 0 in (x[0, -1], x[-1, 0]) and np.isfinite(x).all():
+        below, above = batches.scipy_linalg().bandwidth(x)
+        if not (below and above) and x.diagonal().all():  # a triangle takes an eighth of the work
+            return batches.routine("trtri", x)(x.T, lower=not below)[0].T
+    return solve_arrays(x, np.eye(x.shape[-1], dtype=x.dtype).T)
 
 
-def _substitute_one(x: np.ndarray, y: np.ndarray, upper: bool, unit: bool) -> np.ndarray:
-    """BLAS reads by columns, so it gets the transposed equation, which needs no rearranging."""
-    trsm = batches.scipy_linalg().get_blas_funcs("trsm", dtype=x.dtype)
-    flip = x.flags.f_contiguous
-    matrix, lower = (x, not upper) if flip else (x.T, upper)
-    if y.flags.f_contiguous:
-        return trsm(1, matrix, y, lower=lower, trans_a=not flip, diag=unit)
-    return trsm(1, matrix, y.T, side=1, lower=lower, trans_a=flip, diag=unit).T
-
-
-def substitute(x: np.ndarray, y: np.ndarray, upper: bool, unit: bool) -> np.ndarray:
-    if not batches.are_many_small(x, y):
-        return batches.each_system(functools.partial(_substitute_one, upper=upper, unit=unit), x, y)
-    shape, _ = _system_type(x, y)
-    x = batches.batch_last(x.reshape((1,) * (len(shape) - x.ndim) + x.shape))
-    y = batches.batch_last(np.broadcast_to(y, shape))
-    a, b = (x[::-1, ::-1], y[::-1]) if upper else (x, y)
-    for i in range(len(b) if b.size else 0):
-        if not unit:
-            b[i] /= a[i, i]
-        b[i + 1 :] -= a[i + 1 :, i, None] * b[i]
-    return batches.batch_first(y)
+inverse = Primitive("inverse", _inverse_kernel, square_type, grads=[inverse_rule])
 
 
 def _triangular_rule(g: Tensor, x: Tensor, out: Tensor, upper: bool, unit: bool) -> list[Tensor]:

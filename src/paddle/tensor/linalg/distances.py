@@ -24,9 +24,18 @@ _AUTOMATIC = "use_mm_for_euclid_dist_if_necessary"
 
 
 @fused
-def _subtracted(x: Tensor, y: Tensor, p: float) -> Tensor:
-    differences = distances.differences(x, y)
-    return views.reshape(p_norm(differences, p, (differences.ndim - 1,)), differences._shape[:-1])
+def _subtracted(x: Tensor, columns: Tensor, p: float) -> Tensor:
+    """The second operand is transposed, so that the kernel's vectors run across its rows."""
+    *batch, length, count = columns._shape
+    differences = views.reshape(x, (*x._shape, 1)) - views.reshape(
+        columns, (*batch, 1, length, count)
+    )
+    result = p_norm(differences, p, (differences.ndim - 2,))
+    return views.reshape(result, (*result._shape[:-2], count))
+
+
+def _transposed(x: Tensor) -> Tensor:
+    return maps.copy(views.matrix_transpose(x))
 
 
 def _same_length(a: int, b: int) -> int:
@@ -44,7 +53,7 @@ def _distances(x: Tensor, y: Tensor, p: float, mode: str) -> Tensor:
         x, y = (views.concat([arithmetic.real(t), arithmetic.imag(t)], t.ndim - 1) for t in (x, y))
     if p == 2 and sizes.is_known(length) and length >= _PRODUCT_FROM[mode]:
         return maps.cast(distances.euclidean(x, y), dtype)
-    return maps.cast(_subtracted(x, y, p), dtype)
+    return maps.cast(_subtracted(x, _transposed(y), p), dtype)
 
 
 @operator(static_kinds="fc")

@@ -198,8 +198,8 @@ def eig(x: Tensor, name: str | None = None) -> tuple[Tensor, Tensor]:
 
 @operator(static_kinds="fc")
 def eigvals(x: Tensor, name: str | None = None) -> Tensor:
-    """The eigenvalues, complex and unsorted."""
-    return spectra.eigvals(wide(x))
+    """The complex eigenvalues: as in Paddle, in the order of the transpose's `eig`."""
+    return spectra.eigvals(views.matrix_transpose(wide(x)))
 
 
 export(globals())
