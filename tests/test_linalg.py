@@ -64,6 +64,17 @@ def test_eigenvectors(batch, side, dtype):
         close(x.eigvalsh(letter), values)
 
 
+@dtypes
+@pytest.mark.parametrize("seed", range(5))
+def test_signs_and_order_are_those_of_lapack_in_the_same_precision(dtype, seed):
+    a = draw(5, 5, dtype=dtype, seed=seed)
+    x = to_tensor(a)
+    close(linalg.eig(x)[1], scipy.linalg.eig(a)[1])
+    close(linalg.eigvals(x), scipy.linalg.eigvals(a.T))
+    close(linalg.eigh(x)[1], scipy.linalg.eigh(a, driver="evd")[1])
+    close(linalg.svd(x)[0], scipy.linalg.svd(a)[0])
+
+
 @paths
 @dtypes
 @pytest.mark.parametrize("leading", [(), (3, 1, 1)])

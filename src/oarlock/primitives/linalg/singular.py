@@ -37,7 +37,7 @@ def _svd_finite(x: np.ndarray, full: bool, vectors: bool) -> Any:
     if batches.keeps_precision(x):
         one = batches.scipy_linalg().svd
         return batches.each(lambda matrix: one(matrix, full, vectors, check_finite=False), x)
-    return np.linalg.svd(x, full, vectors)
+    return np.linalg.svd(x, full) if vectors else np.linalg.svdvals(x)
 
 
 def svd_arrays(x: np.ndarray, full: bool = False, vectors: bool = True) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from oarlock.core import dtypes
 from oarlock.core.errors import ArgumentError
@@ -13,7 +14,7 @@ from paddle._arguments import DTypeLike, as_operand
 from paddle._operator import export, operator
 from paddle.tensor.linalg.products import matmul
 
-_ACTIVATIONS = {
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "identity": lambda x: x,
     "relu": arithmetic.relu,
     "gelu": lambda x: x * 0.5 * (1 + elementary.erf(x * math.sqrt(0.5))),

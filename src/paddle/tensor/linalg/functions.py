@@ -10,8 +10,7 @@ import numpy as np
 from oarlock.core import dtypes, sizes
 from oarlock.core.errors import ArgumentError
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import creation, elementary, maps, products, reductions, views
-from oarlock.primitives.arithmetic import absolute, maximum, where
+from oarlock.primitives import arithmetic, creation, elementary, maps, products, reductions, views
 from oarlock.primitives.linalg import (
     determinants,
     exponential,
@@ -51,7 +50,7 @@ def cond(x: Tensor, p: float | str | None = None, name: str | None = None) -> Te
         largest, smallest = (vector_norm(values, end, -1) for end in (math.inf, -math.inf))
         empty = creation.constant(values._shape[-1], dtypes.int64) == 0
         top, bottom = (smallest, largest) if p == -2 else (largest, smallest)
-        return rounded(top / where(empty, 1, bottom), x)
+        return rounded(top / arithmetic.where(empty, 1, bottom), x)
     matrix = wide(x)
     return rounded(matrix_norm(matrix, p) * matrix_norm(systems.inverse(matrix), p), x)
 
@@ -77,13 +76,19 @@ def matrix_rank(
     if tol is not None and not (atol is None and rtol is None):
         raise ValueError("give either tol, or atol and rtol")
     matrix = wide(views.stop_gradient(x))
-    values = absolute(spectra.eigvalsh(matrix, False)) if hermitian else singular.svdvals(matrix)
+    values = (
+        arithmetic.absolute(spectra.eigvalsh(matrix, False))
+        if hermitian
+        else singular.svdvals(matrix)
+    )
     if tol is None:
         floor = as_operand(0 if atol is None else atol, values.dtype)
         if rtol is None:
             usual = sizes.deferred(_rank_tolerance, x._shape[-2:], values._data.dtype)
-            rtol = where(floor > 0, 0, creation.constant(usual, values.dtype))
-        tol = maximum(floor, as_operand(rtol, values.dtype) * vector_norm(values, math.inf, -1))
+            rtol = arithmetic.where(floor > 0, 0, creation.constant(usual, values.dtype))
+        tol = arithmetic.maximum(
+            floor, as_operand(rtol, values.dtype) * vector_norm(values, math.inf, -1)
+        )
     limit = as_operand(tol, values.dtype)
     above = maps.cast(values > views.reshape(limit, (*limit._shape, 1)), dtypes.int64)
     return reductions.reduce_sum(above, [above.ndim - 1])
@@ -101,7 +106,7 @@ def matrix_power(x: Tensor, n: int, name: str | None = None) -> Tensor:
     matrices.check_matrices(x._shape, square=True)
     if n == 0:  # by way of x, so that it has a gradient
         never = creation.constant(False, dtypes.bool_)
-        return where(never, x, maps.cast(matrices.identity_like(x), x.dtype))
+        return arithmetic.where(never, x, maps.cast(matrices.identity_like(x), x.dtype))
     base = systems.inverse(wide(x)) if n < 0 else maps.widened(x)
     result: Any = base
     for digit in f"{abs(n):b}"[1:]:

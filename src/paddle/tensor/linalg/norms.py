@@ -9,11 +9,11 @@ from oarlock.core import dtypes, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import (
+    arithmetic,
     maps,
     reductions,
     views,
 )
-from oarlock.primitives.arithmetic import where
 from oarlock.primitives.linalg import singular
 from oarlock.primitives.reductions import Axes
 from paddle._arguments import AxesLike, DTypeLike, as_axes, as_axis, as_dtype, as_ints
@@ -124,7 +124,9 @@ def _renorm(x: Tensor, p: float, axes: Axes, max_norm: float) -> Tensor:
     wide = maps.widened(x)
     size = p_norm(wide, p, axes)
     over = size > max_norm
-    return maps.cast(wide * where(over, max_norm / where(over, size, 1), 1), x.dtype)
+    return maps.cast(
+        wide * arithmetic.where(over, max_norm / arithmetic.where(over, size, 1), 1), x.dtype
+    )
 
 
 @operator

@@ -9,11 +9,10 @@ from oarlock.core import dtypes, sizes
 from oarlock.core.errors import ArgumentError
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import arithmetic, creation, elementary, maps, random, views
-from oarlock.primitives.arithmetic import where
+from oarlock.primitives import arithmetic, creation, elementary, maps, products, random, views
 from oarlock.primitives.linalg import orthogonal, singular
 from oarlock.primitives.linalg.weights import checked_weights
-from oarlock.primitives.products import adjoint, matmul
+from oarlock.primitives.products import adjoint
 from oarlock.primitives.reductions import reduce_sum
 from paddle._arguments import as_operand
 from paddle._operator import export, operator
@@ -71,13 +70,15 @@ def cov(
         centred = table - reduce_sum(table * weights, [1], True) / total
         weighted = centred * weights
         freedom = total - reduce_sum(weights * worth, [0]) / total * float(ddof)
-    return rounded(_squeezed(matmul(weighted, adjoint(centred)) / arithmetic.relu(freedom)), x)
+    return rounded(
+        _squeezed(products.matmul(weighted, adjoint(centred)) / arithmetic.relu(freedom)), x
+    )
 
 
 def _within_one(x: Tensor) -> Tensor:
     """Only rounding takes a correlation beyond 1, so the gradient stays as it is."""
     fixed = views.stop_gradient(x)
-    return x - where(fixed > 1, fixed - 1, where(fixed < -1, fixed + 1, 0))
+    return x - arithmetic.where(fixed > 1, fixed - 1, arithmetic.where(fixed < -1, fixed + 1, 0))
 
 
 @fused
@@ -95,7 +96,7 @@ def _correlations(moments: Tensor) -> Tensor:
 def corrcoef(x: Tensor, rowvar: bool = True, name: str | None = None) -> Tensor:
     """`cov` divided by the variables' standard deviations. A constant variable gives NaN."""
     centred = _centred(_variables(x, rowvar), 1)
-    return rounded(_squeezed(_correlations(matmul(centred, adjoint(centred)))), x)
+    return rounded(_squeezed(_correlations(products.matmul(centred, adjoint(centred)))), x)
 
 
 def _checked_rank(q: int | None, shape: sizes.Shape) -> int:
@@ -111,11 +112,11 @@ def _sketch(x: Tensor, q: Any, niter: Any) -> tuple[Tensor, Tensor, Tensor]:
             raise ValueError(f"{label} must be an integer that is not negative, got {value!r}")
     count = sizes.deferred(_checked_rank, None if q is None else int(q), x._shape[-2:])
     probes = maps.cast(random.normal((x._shape[-1], count), dtypes.real_of(x.dtype)), x.dtype)
-    basis, xh = orthogonal.qr(matmul(x, probes), full=False)[0], adjoint(x)
+    basis, xh = orthogonal.qr(products.matmul(x, probes), full=False)[0], adjoint(x)
     for matrix in (xh, x) * niter:
-        basis = orthogonal.qr(matmul(matrix, basis), full=False)[0]
-    u, s, vh = singular.svd(matmul(adjoint(basis), x), full=False)
-    return matmul(basis, u), s, adjoint(vh)
+        basis = orthogonal.qr(products.matmul(matrix, basis), full=False)[0]
+    u, s, vh = singular.svd(products.matmul(adjoint(basis), x), full=False)
+    return products.matmul(basis, u), s, adjoint(vh)
 
 
 @operator(static_kinds="fc")
