@@ -138,8 +138,8 @@ def test_refusals():
         (TypeError, {"weight_decay": "1"}),
         (ValueError, {"beta2": 1.0}),
         (ValueError, {"parameters": [{"params": [p]}, {"params": [p]}]}),
-        (NotImplementedError, {"grad_clip": object()}),
-        (NotImplementedError, {"learning_rate": lambda: 0.1}),
+        (TypeError, {"grad_clip": object()}),
+        (TypeError, {"learning_rate": lambda: 0.1}),
     ):
         with pytest.raises(error, match=r"^Adam: "):
             Adam(**{"parameters": [p]} | options)

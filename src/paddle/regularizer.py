@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import Any
 
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic
@@ -10,26 +10,51 @@ from oarlock.primitives import arithmetic
 __all__ = ["L1Decay", "L2Decay"]
 
 
-@dataclass(frozen=True)  # hashed by value, as part of the key of a fused update
 class WeightDecayRegularizer:
-    coeff: float = 0.0
+    """A subclass's `__call__` gives the gradient of its penalty."""
 
-    def __str__(self) -> str:
-        return f"{type(self).__name__}, coeff={self.coeff:f}"
-
-    def _gradient(self, parameter: Tensor) -> Tensor:
+    def __call__(self, param: Tensor, grad: Tensor, block: Any) -> Tensor:
         raise NotImplementedError(f"{type(self).__name__}: use L1Decay or L2Decay")
 
 
-class L1Decay(WeightDecayRegularizer):
+class _NormDecay(WeightDecayRegularizer):
+    """The penalty coeff / order * sum(|w| ** order), which an update's kernel can take in."""
+
+    _order: int
+
+    def __init__(self, coeff: float = 0.0) -> None:
+        if not hasattr(coeff, "__float__"):
+            raise TypeError(f"{type(self).__name__}: coeff must be a number, got {coeff!r}")
+        self._coeff = coeff
+
+    @property
+    def coeff(self) -> float:
+        return self._coeff
+
+    def __call__(self, param: Tensor, grad: Tensor, block: Any) -> Tensor:
+        return _slope(param, self._order) * self._coeff
+
+    def __eq__(self, other: Any) -> bool:
+        return type(other) is type(self) and other._coeff == self._coeff
+
+    def __hash__(self) -> int:
+        return hash(self._order)
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__}, coeff={float(self._coeff):f}"
+
+
+def _slope(parameter: Tensor, order: int) -> Tensor:
+    return parameter if order == 2 else arithmetic.sign(parameter)
+
+
+class L1Decay(_NormDecay):
     """The penalty coeff * sum(|w|)."""
 
-    def _gradient(self, parameter: Tensor) -> Tensor:
-        return arithmetic.sign(parameter) * self.coeff
+    _order = 1
 
 
-class L2Decay(WeightDecayRegularizer):
+class L2Decay(_NormDecay):
     """The penalty coeff / 2 * sum(w ** 2)."""
 
-    def _gradient(self, parameter: Tensor) -> Tensor:
-        return parameter * self.coeff
+    _order = 2

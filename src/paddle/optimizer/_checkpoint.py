@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
-from oarlock.core import dtypes
 from oarlock.core.tensor import Tensor
+from oarlock.primitives import maps, views, writes
+from paddle.optimizer._update import MASTER, Slots
 from paddle.tensor.creation import to_tensor
 
-Slots = dict[str, Any]
-"""What is remembered about one parameter: tensors of its shape, and floats."""
-
-MASTER = "master_weights"
+SCHEDULE = "LR_Scheduler"
 _MASTER_SUFFIX = "_fp32_master_0"
 _ORDER = "parameter_names"  # present only if the other keys do not show every parameter's position
+
+
+def _snapshot(slot: Tensor) -> Tensor:
+    """It shares the slot's memory, which becomes read-only for both."""
+    if not writes.is_alone(slot):
+        return maps.copy(slot)
+    snapshot = slot._unshared()
+    slot._data = snapshot._data
+    return snapshot
 
 
 def pack(parameters: list[Tensor], all_slots: list[Slots]) -> dict[str, Any]:
@@ -24,30 +32,24 @@ def pack(parameters: list[Tensor], all_slots: list[Slots]) -> dict[str, Any]:
         return packed
     if len(set(names)) != len(names):
         raise ValueError(f"state_dict: several parameters are named {max(names, key=names.count)}")
-    for parameter, name, slots in zip(parameters, names, all_slots):
+    for name, slots in zip(names, all_slots):
         owner = name + _MASTER_SUFFIX * (MASTER in slots)
         for slot, value in slots.items():
             if slot == MASTER:
-                packed.setdefault(MASTER, {})[name] = value._unshared()
-            elif isinstance(value, Tensor):
-                packed[f"{owner}_{slot}_0"] = value._unshared()
+                packed.setdefault(MASTER, {})[name] = _snapshot(value)
             else:
-                packed[f"{owner}_{slot}_0"] = to_tensor(
-                    [value], dtypes.computed_in(parameter.dtype)
-                )
+                packed[f"{owner}_{slot}_0"] = _snapshot(value)
     if not all(all_slots):
         packed[_ORDER] = names
     return packed
 
 
-def _by_owner(packed: Mapping[str, Any], slots: set[str]) -> dict[str, Slots]:
-    found: dict[str, Slots] = {name: {} for name in packed.get(_ORDER, ())}
+def _by_owner(packed: Mapping[str, Any], slots: set[str]) -> dict[str, dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = {name: {} for name in packed.get(_ORDER, ())}
     for key, value in packed.items():
-        if key == "LR_Scheduler":
-            raise NotImplementedError("set_state_dict: learning rate schedulers")
-        if key not in (MASTER, _ORDER):
+        if key not in (MASTER, SCHEDULE, _ORDER):
             stem = key.rpartition("_")[0]
-            slot = next((slot for slot in slots if stem.endswith(f"_{slot}")), None)
+            slot = max((slot for slot in slots if stem.endswith(f"_{slot}")), key=len, default=None)
             if slot is None:
                 raise ValueError(f"set_state_dict: this optimizer keeps nothing like {key!r}")
             owner = stem.removesuffix(f"_{slot}").removesuffix(_MASTER_SUFFIX)
@@ -57,8 +59,11 @@ def _by_owner(packed: Mapping[str, Any], slots: set[str]) -> dict[str, Slots]:
     return found
 
 
-def _matched(saved: dict[str, Slots], parameters: list[Tensor]) -> list[Slots]:
+def unpack(
+    packed: Mapping[str, Any], parameters: list[Tensor], slots: set[str]
+) -> list[dict[str, Any]]:
     """Each parameter's saved slots: by name if every saved name is known, or else by order."""
+    saved = _by_owner(packed, slots)
     if saved.keys() <= {parameter.name for parameter in parameters}:
         return [saved.get(parameter.name, {}) for parameter in parameters]
     if len(saved) == len(parameters):
@@ -72,22 +77,20 @@ def _matched(saved: dict[str, Slots], parameters: list[Tensor]) -> list[Slots]:
     return [{} if parameter.stop_gradient else next(in_order) for parameter in parameters]
 
 
-def _restored(parameter: Tensor, fresh: Slots, saved: Slots) -> Slots:
+def restored(parameter: Tensor, fresh: Slots, saved: Mapping[str, Any]) -> Slots:
+    """Copies of the saved slots, in the dtypes and shapes of `fresh`."""
     if missing := fresh.keys() - saved.keys() - {MASTER}:
         raise ValueError(f"set_state_dict: the state lacks {sorted(missing)} for {parameter.name}")
+    slots = dict(fresh)
     for slot in fresh.keys() & saved.keys():
-        value = to_tensor(saved[slot], dtypes.computed_in(parameter.dtype))
-        is_number = not isinstance(fresh[slot], Tensor)
-        if value.shape != (shape := [1] if is_number else list(parameter.shape)):
+        value, shape = to_tensor(saved[slot], fresh[slot].dtype), fresh[slot]._shape
+        if not shape and value._shape in ((1,), parameter._shape):  # a clock, saved with repeats
+            is_empty = not math.prod(value._shape)
+            value = fresh[slot] if is_empty else maps.copy(views.flatten(value)[0])
+        if value._shape != shape:
             raise ValueError(
-                f"set_state_dict: {slot} of {parameter.name} must have shape {shape}, "
-                f"got {list(value.shape)}"
+                f"set_state_dict: {slot} of {parameter.name} must have shape {list(shape)}, "
+                f"got {list(value._shape)}"
             )
-        fresh[slot] = value.item() if is_number else value
-    return fresh
-
-
-def unpack(packed: Mapping[str, Any], parameters: list[Tensor], fresh: list[Slots]) -> list[Slots]:
-    """Each parameter's slots, given what they would be before the first step."""
-    saved = _matched(_by_owner(packed, set().union(*fresh)), parameters)
-    return [_restored(p, new, old) if old else {} for p, new, old in zip(parameters, fresh, saved)]
+        slots[slot] = value
+    return slots

@@ -2,71 +2,57 @@
 
 from __future__ import annotations
 
-import functools
-import math
-from collections.abc import Iterable
 from typing import Any
 
-from oarlock.core import dtypes
-from oarlock.core.dtypes import DType
-from oarlock.core.fusion import fused_in_place
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import arithmetic, creation, elementary, maps
-from paddle.optimizer.optimizer import Decay, Group, Optimizer, Slots, decayed
+from oarlock.primitives import arithmetic, elementary
+from paddle.optimizer._moments import MOMENTS, MomentOptimizer, moments
+from paddle.optimizer._stepper import Decay
+from paddle.optimizer._update import Group, Recipe, Slots, filled
+from paddle.optimizer.optimizer import Clip, Parameters, Rate
 
-_MOMENTS = ("moment1", "moment2", "moment2_max")
 
-
-@fused_in_place(0, 2, 3, 4)
 def _adam(
-    value: Tensor,
-    gradient: Tensor,
-    mean: Tensor,
-    square: Tensor,
-    peak: Tensor | None,
-    decay: Decay,
-    rate: Tensor,
-    epsilon: Tensor,
-    beta1: Tensor,
-    beta2: Tensor,
+    value: Tensor, gradient: Tensor, mean: Tensor, square: Tensor, *others: Any
 ) -> tuple[Tensor, ...]:
-    wide = maps.widened(value)
-    gradient = decayed(wide, gradient, decay)
-    mean = beta1 * mean + (1 - beta1) * gradient
-    square = beta2 * square + (1 - beta2) * gradient * gradient
-    moments = [mean, square] if peak is None else [mean, square, arithmetic.maximum(peak, square)]
-    new = wide - rate * mean / (elementary.sqrt(moments[-1]) + epsilon)
-    return maps.cast(new, value.dtype), *moments
+    *peaks, rate, epsilon, kept = others[:-4]
+    results = moments(gradient, mean, square, others[-4:])
+    new = [*results, arithmetic.maximum(peaks[0], results[1])] if peaks else results
+    value = value if kept is None else value * kept
+    return value - rate * new[0] / (elementary.sqrt(new[-1]) + epsilon), *new
 
 
-@functools.lru_cache(maxsize=64)  # most parameters of one step share these
-def _coefficients(
-    dtype: DType,
-    rate: float,
-    epsilon: float,
-    beta1: float,
-    beta2: float,
-    power1: float,
-    power2: float,
-) -> tuple[list[Tensor], float, float]:
-    """The last operands of `_adam`, with the bias corrections folded in, and the next powers.
+class BaseAdam(MomentOptimizer):
+    """The rule of Adam and AdamW, of which neither is a subclass of the other in Paddle."""
 
-    The powers are rounded as a checkpoint holds them, so that a resumed run gives the same bits.
-    """
+    _clocks = ("beta1_pow_acc", "beta2_pow_acc")
+    _amsgrad = _use_lowprecision_moment = False
 
-    def rounded(number: float) -> float:
-        return creation.scalar_array(number, dtype).item()
+    def _moments(self, group: Group) -> tuple[str, ...]:
+        return (*MOMENTS, "moment2_max") if group.get("amsgrad", self._amsgrad) else MOMENTS
 
-    beta1, beta2, power1, power2 = map(rounded, (beta1, beta2, power1, power2))
-    if max(power1, power2) >= 1:
-        raise ValueError(f"Adam: the betas must be below 1 in {dtype.label}, got {beta1}, {beta2}")
-    root = math.sqrt(1 - power2)
-    numbers = rate * root / (1 - power1), epsilon * root, beta1, beta2
-    operands = [creation.constant(number, dtype) for number in numbers]
-    return operands, rounded(power1 * beta1), rounded(power2 * beta2)
+    def _initial_slots(self, parameter: Tensor, group: Group) -> Slots:
+        dtype = (
+            parameter.dtype if self._use_lowprecision_moment and parameter.dtype.is_half else None
+        )
+        slots = {name: filled(parameter, 0, dtype) for name in self._moments(group)}
+        return slots | dict(zip(self._clocks, self._betas(parameter, group)))
+
+    def _kept(self, rate: Tensor, group: Group, variant: Any) -> Tensor | None:
+        """The share of a parameter that decoupled decay leaves."""
+        return None
+
+    def _recipe(self, rate: Tensor, group: Group, variant: Any, clocks: list[Tensor]) -> Recipe:
+        (weights, epsilon), (power1, power2) = self._weights(rate, group), clocks
+        root = elementary.sqrt(1 - power2)
+        corrected = rate * root / (1 - power1), epsilon * root
+        operands = [*corrected, self._kept(rate, group, variant), *weights]
+        return Recipe(
+            _adam, self._moments(group), operands, [power1 * weights[0], power2 * weights[2]]
+        )
 
 
-class Adam(Optimizer):
+class Adam(BaseAdam):
     """Steps by the running mean of the gradient over the root of its running mean square.
 
     `weight_decay` is added to the gradient. The moments of half-precision parameters are float32.
@@ -75,48 +61,20 @@ class Adam(Optimizer):
 
     def __init__(
         self,
-        learning_rate: float = 0.001,
+        learning_rate: Rate = 0.001,
         beta1: float | Tensor = 0.9,
         beta2: float | Tensor = 0.999,
         epsilon: float | Tensor = 1e-08,
-        parameters: Iterable[Any] | None = None,
+        parameters: Parameters = None,
         weight_decay: float | Decay = None,
-        grad_clip: Any = None,
+        grad_clip: Clip = None,
         lazy_mode: bool = False,
         multi_precision: bool = False,
         use_multi_tensor: bool = False,
         amsgrad: bool = False,
         name: str | None = None,
     ) -> None:
-        self._defaults = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon, "amsgrad": amsgrad}
+        self._beta1, self._beta2, self._epsilon, self._amsgrad = beta1, beta2, epsilon, amsgrad
+        self._lazy_mode, self._use_multi_tensor = lazy_mode, use_multi_tensor
         self._multi_precision = multi_precision
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
-
-    def _checked(self, group: Group) -> Group:
-        for option, limit in (("beta1", 1), ("beta2", 1), ("epsilon", math.inf)):
-            if not 0 <= float(group[option]) < limit:
-                raise ValueError(f"Adam: {option} must lie in [0, {limit}), got {group[option]}")
-        return super()._checked(group)
-
-    def _initial_slots(self, parameter: Tensor, group: Group) -> Slots:
-        dtype = dtypes.computed_in(parameter.dtype)
-        moments = _MOMENTS if group["amsgrad"] else _MOMENTS[:2]
-        slots: Slots = {moment: creation.full(parameter._shape, 0, dtype) for moment in moments}
-        return slots | {f"{beta}_pow_acc": float(group[beta]) for beta in ("beta1", "beta2")}
-
-    def _update(
-        self, value: Tensor, gradient: Tensor, slots: Slots, rate: float, decay: Decay, group: Group
-    ) -> Tensor:
-        numbers, power1, power2 = _coefficients(
-            slots["moment1"].dtype,
-            rate,
-            float(group["epsilon"]),
-            float(group["beta1"]),
-            float(group["beta2"]),
-            slots["beta1_pow_acc"],
-            slots["beta2_pow_acc"],
-        )
-        mean, square, peak = slots["moment1"], slots["moment2"], slots.get("moment2_max")
-        new, *moments = _adam(value, gradient, mean, square, peak, decay, *numbers)
-        slots.update(zip(_MOMENTS, moments), beta1_pow_acc=power1, beta2_pow_acc=power2)
-        return new

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
-from oarlock.core import dtypes
-from oarlock.core.fusion import fused_in_place
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import creation, maps
-from paddle.optimizer.optimizer import Decay, Group, Optimizer, Slots, decayed
+from paddle.optimizer._stepper import Decay
+from paddle.optimizer._update import Group, Recipe
+from paddle.optimizer.optimizer import Clip, Optimizer, Parameters, Rate
 
 
-@fused_in_place(0)
-def _sgd(value: Tensor, gradient: Tensor, rate: Tensor, decay: Decay) -> Tensor:
-    wide = maps.widened(value)
-    return maps.cast(wide - rate * decayed(wide, gradient, decay), value.dtype)
+def _sgd(value: Tensor, gradient: Tensor, rate: Tensor) -> tuple[Tensor, ...]:
+    return (value - rate * gradient,)
 
 
 class SGD(Optimizer):
@@ -23,19 +19,15 @@ class SGD(Optimizer):
 
     def __init__(
         self,
-        learning_rate: float = 0.001,
-        parameters: Iterable[Any] | None = None,
+        learning_rate: Rate = 0.001,
+        parameters: Parameters = None,
         weight_decay: float | Decay = None,
-        grad_clip: Any = None,
+        grad_clip: Clip = None,
         multi_precision: bool = False,
         name: str | None = None,
     ) -> None:
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name)
         self._multi_precision = multi_precision
 
-    def _update(
-        self, value: Tensor, gradient: Tensor, slots: Slots, rate: float, decay: Decay, group: Group
-    ) -> Tensor:
-        return _sgd(
-            value, gradient, creation.constant(rate, dtypes.computed_in(value.dtype)), decay
-        )
+    def _recipe(self, rate: Tensor, group: Group, variant: Any, clocks: list[Tensor]) -> Recipe:
+        return Recipe(_sgd, (), [rate])
