@@ -22,6 +22,7 @@ class Assumptions:
         self.examples: dict[Any, int] = {}
         self._facts: dict[tuple[Any, ...], tuple[Any, str]] = {}  # with the line that relies on it
         self._locate = locate
+        self.unset: dict[str, str] = {}  # why the control flow has left a variable without value
 
     def unknown(self, example: int) -> Dim:
         size = sizes.unknown()

@@ -70,6 +70,7 @@ class Graph:
     def __init__(self, tensor_class: type[Tensor] = Tensor, aliasing: bool = True) -> None:
         self.tensor_class, self.aliasing = tensor_class, aliasing
         self.steps: list[Node | Call] = []
+        self.inputs: list[Var] = []
         self.captured: dict[int, tuple[Tensor, Tensor, Var]] = {}  # original, stand-in, its input
         self.sources: dict[Var, TapeNode | None] = {}  # the first tape node of each such input
         self.gradients: dict[int, tuple[Tensor, Tensor, Var | None]] = {}  # the same, for `grad`
@@ -84,7 +85,8 @@ class Graph:
             yield from step.body if isinstance(step, Call) else (step,)
 
     def input(self, shape: Shape, dtype: np.dtype) -> Tensor:
-        return wrap(Var(shape, dtype, self), None, self.tensor_class)
+        self.inputs.append(Var(shape, dtype, self))
+        return wrap(self.inputs[-1], None, self.tensor_class)
 
     def traced(self, tensor: Tensor) -> Tensor:
         """`tensor` as a value of this graph. One with data becomes an input, read in each run."""
@@ -143,6 +145,11 @@ class Graph:
             del self.captured[key]
         self.gradients, self._originals = {}, {}
 
+    def knows(self, size: Any) -> bool:
+        """Whether `size` can be used in this graph: its inputs or its nodes reveal it."""
+        unknown = sizes.symbols(size) - sizes.symbols(tuple(var.shape for var in self.inputs))
+        return not (unknown and unknown.difference(*map(symbols_set_by, self.nodes())))
+
     def size_tensor(self, size: Any) -> Tensor:
         return full((), size, dtypes.int64)
 
@@ -156,7 +163,11 @@ class Graph:
             params = {name: symbolic.plain(value) for name, value in params.items()}
         types = primitive.infer(*inputs, **params)
         results = [
-            self.input(tuple(sizes.unknown() if n is None else n for n in shape), dtype)
+            wrap(
+                Var(tuple(sizes.unknown() if n is None else n for n in shape), dtype, self),
+                None,
+                self.tensor_class,
+            )
             for shape, dtype in (types if type(types) is list else [types])
         ]
         node = Node(primitive, inputs, [result._data for result in results], params)

@@ -150,7 +150,9 @@ class _Schedule:
 
 def _sources_first(steps: Iterable[Any]) -> list[Any]:
     """NumPy calls without operands, such as random draws, go where they part no kernels."""
-    sources, others, in_order = [], [], False
+    sources: list[Any] = []
+    others: list[Any] = []
+    in_order = False
     for step in steps:
         if isinstance(step, HostCall) and step.primitive.impure and step.operands:
             in_order = True

@@ -145,7 +145,7 @@ def _product_rule(g: Tensor, x: Tensor, axes: tuple[int, ...]) -> Tensor:
 
 product = Reduction(
     "product",
-    lambda x, axes, keepdim: np.multiply.reduce(x, axes, _accumulator(x), None, keepdim),
+    lambda x, axes, keepdim: np.multiply.reduce(x, axes, _accumulator(x), keepdims=keepdim),
     "mul",
     _product_rule,
 )

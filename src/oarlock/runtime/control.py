@@ -59,6 +59,10 @@ class Block(Graph):
                 self._views[id(outer)] = outer, view(self.traced(base), **params)
         return self._views[id(outer)][1]
 
+    def knows(self, size: Any) -> bool:
+        symbols = map(sizes.of, sizes.symbols(size))
+        return all(self.parent.knows(one) or Graph.knows(self, one) for one in symbols)
+
     def with_gradient(self, tensor: Tensor) -> Tensor:
         raise CaptureError("a tensor's grad cannot be used in a branch or loop of a graph")
 

@@ -1,5 +1,19 @@
 """Compiling Python functions and Layers."""
 
-from paddle.jit.api import enable_to_static, set_verbosity, to_static
+from paddle.jit.api import (
+    enable_to_static,
+    ignore_module,
+    not_to_static,
+    set_code_level,
+    set_verbosity,
+    to_static,
+)
 
-__all__ = ["enable_to_static", "set_verbosity", "to_static"]
+__all__ = [
+    "enable_to_static",
+    "ignore_module",
+    "not_to_static",
+    "set_code_level",
+    "set_verbosity",
+    "to_static",
+]

@@ -21,6 +21,7 @@ from oarlock.graph.text import report
 from paddle.jit import _structure, _watcher
 from paddle.jit._surroundings import Surroundings
 from paddle.jit._trace import Pattern, Trace, facts
+from paddle.jit.dy2static import conversion
 from paddle.static import InputSpec
 from paddle.tensor.creation import to_tensor
 
@@ -111,13 +112,25 @@ class StaticFunction:
     def __reduce__(self) -> tuple[Any, ...]:
         return StaticFunction, (self.dygraph_function, self._input_spec, self._full_graph)
 
+    @property
+    def code(self) -> str:
+        """Its source as `full_graph=True` rewrites it."""
+        return conversion.source_of(self.dygraph_function)
+
+    def rollback(self) -> Callable[..., Any]:
+        """The function as it was. If it is a Layer's `forward`, the Layer gets that back."""
+        owner = getattr(self.dygraph_function, "__self__", None)
+        if getattr(owner, "__dict__", {}).get("forward") is self:
+            del vars(owner)["forward"]
+        return self.dygraph_function
+
     def get_traced_count(self) -> int:
         """How many graphs have been made of it, or of the layers that it calls eagerly."""
         return self._traced + sum(part.get_traced_count() for _, part in self._layers.values())
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if state.graph is not None or not options.enabled:
-            return self._inlined(args, kwargs)
+            return self.dygraph_function(*args, **kwargs)
         self._count += 1
         tensors: list[Tensor] = []
         objects: list[Any] = []
@@ -156,9 +169,6 @@ class StaticFunction:
                 return trace.conclude(inputs, outputs, bound)
         return self._eagerly(args, kwargs)
 
-    def _inlined(self, args: Any, kwargs: Any) -> Any:
-        return self.dygraph_function(*args, **kwargs)
-
     # Running eagerly
 
     def _eagerly(self, args: Any, kwargs: Any) -> Any:
@@ -171,7 +181,7 @@ class StaticFunction:
     def _forward_of(self, layer: Any) -> Callable[..., Any]:
         """A layer that eager code calls is compiled on its own, once it has shown that it lasts."""
         forward = layer.forward
-        if state.graph is not None or hasattr(forward, "dygraph_function"):
+        if state.graph is not None or hasattr(forward, "dygraph_function") or is_excluded(forward):
             return forward
         if (known := self._layers.get(id(layer))) and known[0] == forward:
             return known[1]
@@ -313,6 +323,10 @@ class StaticFunction:
             message = self._note(f"cannot be one graph: {error}", line)
             raise CaptureError(f"to_static: {message}").with_traceback(error.__traceback__)
         self._note(f"runs eagerly: {error}", line)
+
+
+def is_excluded(function: Any) -> bool:
+    return getattr(function, "_not_to_static", False) is True
 
 
 def _repeats(tensors: list[Tensor]) -> Any:

@@ -14,6 +14,7 @@ from oarlock.core.dtypes import DType
 from oarlock.core.symbolic import SymbolicInt
 from oarlock.core.tensor import Tensor
 from oarlock.runtime.eager import exact_key
+from paddle.tensor.array import TensorList
 
 _VALUES = (int, float, complex, str, bytes, type(None), np.generic, DType, range, type(...))
 _DICTS = (dict, collections.OrderedDict)
@@ -40,6 +41,8 @@ def flatten(value: Any, tensors: list[Tensor], objects: list[Any]) -> Any:
     if isinstance(value, _VALUES):
         return exact_key(operator.index(value) if type(value) is SymbolicInt else value)
     kind = type(value)
+    if kind is TensorList:
+        return kind, None, (flatten(value.stacked, tensors, objects),)
     if kind in _DICTS:
         return kind, tuple(value), tuple([flatten(v, tensors, objects) for v in value.values()])
     if isinstance(value, (list, tuple)) and not getattr(value, "__dict__", None):
@@ -67,6 +70,8 @@ def rebuild(outline: Any, tensors: Iterator[Tensor]) -> Any:
     if issubclass(kind, _VALUES):
         return detail
     items = [rebuild(part, tensors) for part in parts]
+    if kind is TensorList:
+        return [] if items[0] is None else [item.clone() for item in items[0]]
     if detail == "record":
         record = kind.__new__(kind)
         vars(record).update(items[0])

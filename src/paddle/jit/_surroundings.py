@@ -144,7 +144,7 @@ class Surroundings:
     def _look_into(self, name: str, value: Any) -> list[tuple[str, Any]]:
         if isinstance(value, Tensor):
             if not value.is_dense():
-                raise CaptureError(f"{name} is a sparse tensor")
+                return [(name, value._carrier())]  # its pattern never changes
             self._tensors.append((name, value, _tensor_state(value)))
             return self._offer(value, vars(value), [key for key in vars(value) if key[0] != "_"])
         if isinstance(value, np.ndarray):

@@ -59,6 +59,26 @@ def _spent_nodes(roots: Sequence[tape.Node | None]) -> set[tape.Node]:
     return spent
 
 
+def run_whole(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    """Call it while a graph records, with Python's control flow on tensors going into the graph."""
+    from paddle.jit.dy2static.conversion import converted
+
+    before, state.forward_of = state.forward_of, lambda layer: converted(layer.forward)
+    assumptions = state.graph.assumptions
+    try:
+        return converted(function)(*args, **kwargs)
+    except NameError as error:
+        for name, reason in assumptions.unset.items():
+            if repr(name) in str(error):
+                refusal = CaptureError(
+                    f"{name.removeprefix('_oarlock_')} has no one type: {reason}"
+                )
+                raise refusal.with_traceback(error.__traceback__) from None
+        raise
+    finally:
+        state.forward_of = before
+
+
 class Trace:
     """Raises CaptureError if the function does something that a graph cannot."""
 
@@ -85,7 +105,8 @@ class Trace:
             args, kwargs = _structure.rebuild(outline, iter(given))
             results: list[Tensor] = []
             unknown: list[Any] = []
-            self._outline = _structure.flatten(function(*args, **kwargs), results, unknown)
+            returned = run_whole(function, args, kwargs) if whole else function(*args, **kwargs)
+            self._outline = _structure.flatten(returned, results, unknown)
             results = [graph.traced(result) for result in results]
             left: list[Tensor] = []
             if _structure.flatten((args, kwargs), left, []) != outline or any(
@@ -163,7 +184,9 @@ class Trace:
             self._results.append((slots[id(root)], path, result._node is None, root._node in spent))
         self._capture = Capture(name, graph, inputs, outputs)
         self.has_effects = bool(self._written or self._started or self._gradients_read)
-        whole_output = [(len(entries), [], result._node is None, False) for result in results[:1]]
+        whole_output: Any = [
+            (len(entries), [], result._node is None, False) for result in results[:1]
+        ]
         self._is_simple = self._outline is Tensor and self._results == whole_output
         self._is_simple &= not self.has_effects
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import types
 from collections.abc import Sequence
 from typing import Any
 
-from paddle.jit._function import StaticFunction, options
+from paddle.jit._function import StaticFunction, is_excluded, options
+from paddle.jit.dy2static import conversion
 from paddle.nn import Layer
 
 
@@ -17,6 +19,27 @@ def enable_to_static(enable_to_static_bool: bool) -> None:
 def set_verbosity(level: int = 0, also_to_stdout: bool = False) -> None:
     """From level 1, print each line that breaks a graph or causes another trace."""
     options.verbose = level > 0
+
+
+def set_code_level(level: int = 100, also_to_stdout: bool = False) -> None:
+    """From level 1, print each function as `full_graph=True` rewrites it."""
+    conversion.options.show_code = level > 0
+
+
+def ignore_module(modules: Sequence[types.ModuleType]) -> None:
+    """`full_graph=True` does not rewrite the functions of these modules."""
+    conversion.options.ignored.update(module.__name__ for module in modules)
+
+
+def not_to_static(func: Any = None) -> Any:
+    """Mark a function that is neither rewritten nor compiled on its own. A decorator.
+
+    As in Paddle, its operators are still part of the graph of a function that calls it.
+    """
+    if func is None:
+        return not_to_static
+    getattr(func, "__func__", func)._not_to_static = True
+    return func
 
 
 def to_static(
@@ -44,6 +67,8 @@ def to_static(
             return target
         if not callable(target):
             raise TypeError(f"to_static: needs a function or a Layer, got {type(target).__name__}")
+        if is_excluded(target):
+            return target
         inner = target.dygraph_function if isinstance(target, StaticFunction) else target
         return StaticFunction(inner, input_spec, full_graph)
 
