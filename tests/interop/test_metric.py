@@ -17,7 +17,7 @@ def test_metrics(agree):
         ):
             metric.update(preds, labels[:, 0] % 2)
             found += [metric.name(), float(metric.accumulate())]
-        return found, paddle.metric.accuracy(x, y, 2)
+        return found, paddle.metric.accuracy(x + paddle.arange(5.0) / 100, y, 2)  # without ties
 
     rng = np.random.default_rng(0)
     agree(run, rng.integers(0, 11, (200, 5)).astype("float32") / 10, rng.integers(0, 5, (200, 1)))
