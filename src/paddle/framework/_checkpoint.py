@@ -174,11 +174,21 @@ class _ForeignState(GeneratorState):
     __setstate__ = _fill_generator
 
 
+class _ForeignDType:
+    """PaddlePaddle pickles a dtype as an empty object that then gets its number."""
+
+    dtype = dtypes.undefined
+
+    def __setstate__(self, number: Any) -> None:
+        require(type(number) is int, "a dtype is invalid")
+        self.dtype = DType(number)
+
+
 _GENERATOR = Recipe(lambda: GeneratorState(0, 0), _fill_generator)
 _GLOBALS = {
     "paddle.base.dygraph.math_op_patch._rebuild_tensor": Recipe(_pickled_tensor),
     "paddle.base.libpaddle.GeneratorState": _GENERATOR,
-    "paddle.dtype": Recipe(DType),
+    "paddle.dtype": Recipe(_ForeignDType, _ForeignDType.__setstate__),
     "paddle.tensor.random_state.GeneratorState": _GENERATOR,
     "pkgutil.resolve_name": Recipe(_named_dtype),
 }
@@ -205,6 +215,8 @@ class _TrustingUnpickler(pickle.Unpickler):
                 return lambda *facts: self._tuple(_pickled_tensor(*facts))
             case "paddle.base.libpaddle.GeneratorState":
                 return _ForeignState
+            case "paddle.dtype":
+                return _ForeignDType
         return super().find_class(module, name)
 
 
@@ -253,7 +265,7 @@ def _replaced(root: Any, wanted: Callable[[Any], bool], convert: Callable[[Any],
         return done[id(value)][1]
 
     try:
-        return visit(root)
+        return visit(root) if any(map(wanted, _contents(root))) else root
     except RecursionError:
         raise FormatError("its containers are nested too deeply") from None
 
@@ -274,6 +286,7 @@ def read(reader: Reader, trusted: bool, as_arrays: bool, keep_names: bool) -> An
             raise FormatError(f"it is damaged or truncated: {error}") from None
     else:
         value = pickles.read(reader, _GLOBALS)
+    value = _replaced(value, lambda item: type(item) is _ForeignDType, lambda item: item.dtype)
     if isinstance(value, dict) and _SPLIT_TABLE in value:
         _join_big(value)
     if isinstance(value, dict) and isinstance(names := value.get(NAME_TABLE), dict):
