@@ -68,7 +68,8 @@ def _range(*bounds: Any) -> Any:
     if not any(map(_is_unknown, bounds)):
         return range(*bounds)
     numbers = [maps.cast(views.reshape(as_tensor(bound), ()), dtypes.int64) for bound in bounds]
-    start, stop, step = [0, *numbers, 1] if len(numbers) == 1 else [*numbers, 1][:3]
+    spelt: list[Any] = [0, *numbers, 1] if len(numbers) == 1 else [*numbers, 1][:3]
+    start, stop, step = spelt
     return Steps(-((start - stop) // step), lambda index: start + index * step)
 
 
