@@ -157,7 +157,6 @@ def test_reprs():
         (ValueError, lambda: nn.BatchNorm2D(2)(paddle.ones([2, 2, 2]))),
         (ValueError, lambda: nn.BatchNorm(2, act="none")),
         (KeyError, lambda: models.ResNet(models.resnet.BasicBlock, 19)),
-        (NotImplementedError, lambda: models.resnet18(pretrained=True)),
         (NotImplementedError, lambda: models.resnet18(groups=2)),
     ],
 )

@@ -1,4 +1,8 @@
-"""Models for images."""
+"""Datasets, transforms, models and operators for images."""
 
-from paddle.vision import models
+from paddle.vision import datasets, image, models, ops
+from paddle.vision.datasets import *
+from paddle.vision.image import get_image_backend, image_load, set_image_backend
 from paddle.vision.models import *
+
+__all__ = ["get_image_backend", "image_load", "set_image_backend"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from oarlock.core.tensor import Tensor
 from paddle.nn.layer.activation import ReLU
@@ -13,6 +12,7 @@ from paddle.nn.layer.container import Sequential
 from paddle.nn.layer.conv import Conv2D
 from paddle.nn.layer.layers import Layer
 from paddle.nn.layer.pooling import AdaptiveAvgPool2D, MaxPool2D
+from paddle.vision.models._pretrained import variant
 
 _BLOCK_COUNTS = {
     18: (2, 2, 2, 2),
@@ -138,34 +138,20 @@ class ResNet(Layer):
         return self.fc(x.flatten(1)) if self.num_classes > 0 else x
 
 
-def _resnet(block: Any, depth: int, pretrained: bool, options: dict[str, Any]) -> ResNet:
-    if pretrained:
-        raise NotImplementedError(
-            f"resnet{depth}: Oarlock does not download weights; pass them to set_state_dict"
-        )
-    return ResNet(block, depth, **options)
+resnet18 = variant("resnet18", ResNet, BasicBlock, 18)
+resnet34 = variant("resnet34", ResNet, BasicBlock, 34)
+resnet50 = variant("resnet50", ResNet, BottleneckBlock, 50)
+resnet101 = variant("resnet101", ResNet, BottleneckBlock, 101)
+resnet152 = variant("resnet152", ResNet, BottleneckBlock, 152)
 
+# Xie et al., "Aggregated Residual Transformations for Deep Neural Networks" (2016)
+resnext50_32x4d = variant("resnext50_32x4d", ResNet, BottleneckBlock, 50, width=4, groups=32)
+resnext50_64x4d = variant("resnext50_64x4d", ResNet, BottleneckBlock, 50, width=4, groups=64)
+resnext101_32x4d = variant("resnext101_32x4d", ResNet, BottleneckBlock, 101, width=4, groups=32)
+resnext101_64x4d = variant("resnext101_64x4d", ResNet, BottleneckBlock, 101, width=4, groups=64)
+resnext152_32x4d = variant("resnext152_32x4d", ResNet, BottleneckBlock, 152, width=4, groups=32)
+resnext152_64x4d = variant("resnext152_64x4d", ResNet, BottleneckBlock, 152, width=4, groups=64)
 
-def resnet18(pretrained: bool = False, **kwargs: Any) -> ResNet:
-    """The `ResNet` of 18 layers."""
-    return _resnet(BasicBlock, 18, pretrained, kwargs)
-
-
-def resnet34(pretrained: bool = False, **kwargs: Any) -> ResNet:
-    """The `ResNet` of 34 layers."""
-    return _resnet(BasicBlock, 34, pretrained, kwargs)
-
-
-def resnet50(pretrained: bool = False, **kwargs: Any) -> ResNet:
-    """The `ResNet` of 50 layers."""
-    return _resnet(BottleneckBlock, 50, pretrained, kwargs)
-
-
-def resnet101(pretrained: bool = False, **kwargs: Any) -> ResNet:
-    """The `ResNet` of 101 layers."""
-    return _resnet(BottleneckBlock, 101, pretrained, kwargs)
-
-
-def resnet152(pretrained: bool = False, **kwargs: Any) -> ResNet:
-    """The `ResNet` of 152 layers."""
-    return _resnet(BottleneckBlock, 152, pretrained, kwargs)
+# Zagoruyko and Komodakis, "Wide Residual Networks" (2016)
+wide_resnet50_2 = variant("wide_resnet50_2", ResNet, BottleneckBlock, 50, width=128)
+wide_resnet101_2 = variant("wide_resnet101_2", ResNet, BottleneckBlock, 101, width=128)
