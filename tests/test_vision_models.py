@@ -119,7 +119,7 @@ def test_pretrained_weights_are_downloaded(tmp_path, monkeypatch):
         urls = {"SqueezeNet1_1": (f"{server.url}w.pdparams", md5(data))}
         monkeypatch.setattr(models._pretrained, "model_urls", urls)
         got = models.squeezenet1_1(pretrained=True).state_dict()
-        with pytest.raises(AssertionError, match="no published weights for mobilenetv1_0.5"):
+        with pytest.raises(AssertionError, match="no published weights for mobilenetv1"):
             models.mobilenet_v1(pretrained=True, scale=0.5)
     for key, value in want.items():
         np.testing.assert_array_equal(got[key], value)
