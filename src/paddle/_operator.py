@@ -68,6 +68,8 @@ def _make_operator(
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
+        if state.autocast is not None:
+            return state.autocast.run(name, call, args, kwargs)
         try:
             if kwargs:
                 _rename(kwargs, renames)
@@ -158,6 +160,8 @@ def inplace(function: F, *, view: bool = False) -> F:
 
     @functools.wraps(function)
     def twin(*args: Any, **kwargs: Any) -> Any:
+        if state.autocast is not None:
+            return state.autocast.run(name, twin, args, kwargs)
         try:
             _rename(kwargs, function.operator_renames)  # type: ignore[attr-defined]
             x, *rest = args or [kwargs.pop(first, None)]
