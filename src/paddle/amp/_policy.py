@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +19,14 @@ from oarlock.primitives import maps
 _UNTOUCHED = {"assign", "astype", "cast", "to_tensor", "view", "view_as"}
 # These take float32 weights and statistics, and give the dtype of their first operand.
 _NORMS = {"batch_norm", "instance_norm", "layer_norm"}
+_SYMBOLS = {
+    "add": "add",
+    "sub": "subtract",
+    "mul": "multiply",
+    "truediv": "divide",
+    "pow": "pow",
+    "matmul": "matmul",
+}
 
 
 def is_available() -> bool:
@@ -54,6 +63,23 @@ def _cast(value: Any, dtype: DType) -> Any:
     if not _is_castable(value) or value.dtype is dtype:
         return value
     return maps.cast(value, dtype) if value.is_dense() else value.astype(dtype)
+
+
+def _following_policy(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(method)
+    def call(*args: Any) -> Any:
+        policy = state.autocast
+        return method(*args) if policy is None else policy.run(name, method, args, {})
+
+    return call
+
+
+@functools.cache
+def cover_symbols() -> None:
+    """Make `+`, `@` and the like follow the policy. Until one is used, they need not look."""
+    for symbol, name in _SYMBOLS.items():
+        for method in (f"__{symbol}__", f"__r{symbol}__"):
+            setattr(Tensor, method, _following_policy(name, getattr(Tensor, method)))
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ def auto_cast(
         )
         usual_white, usual_black = map(amp_lists.operators, usual)
         white, black = (usual_white | white) - black, (usual_black | black) - white
+        _policy.cover_symbols()
         return _following(_policy.Policy(half, level, white, black, bool(use_promote)))
     return _following(None)
 
