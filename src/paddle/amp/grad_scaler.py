@@ -103,7 +103,7 @@ class AmpScaler:
         overflows = False
         with using(state.graph, grad=False):
             scale = views.reshape(self._scale, ())
-            for _, gradient in optimizer._with_gradients(optimizer._parameters()):
+            for _, gradient in optimizer._with_gradients(optimizer._all_parameters()):
                 result, residue = _unscaled(gradient, scale)
                 overflows = overflows or bool(residue != 0)
                 writes.write(gradient, result, consume=True, counted=False)

@@ -83,7 +83,8 @@ class Stepper:
 
     def _decay_of(self, group: Group) -> Decay:
         """What is added to the gradients of a group's parameters that have no regularizer."""
-        return group.get("weight_decay", self.regularization)
+        decay = group.get("weight_decay", self.regularization)
+        return L2Decay(decay) if isinstance(decay, (float, int)) else decay
 
     def _rate_factor(self, parameter: Tensor, group: Group) -> float:
         attributes = parameter.__dict__.get("optimize_attr")  # a plain tensor has none

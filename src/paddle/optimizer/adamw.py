@@ -20,6 +20,8 @@ class AdamW(BaseAdam):
     factor on a parameter's learning rate. A parameter's own regularizer is added to its gradient.
     """
 
+    _decouples = True
+
     def __init__(
         self,
         learning_rate: Rate = 0.001,

@@ -98,14 +98,15 @@ class LBFGS(Optimizer):
             )
 
     def _trained(self) -> list[Tensor]:
-        return [parameter for parameter in self._parameters() if not parameter.stop_gradient]
+        return [parameter for parameter in self._all_parameters() if not parameter.stop_gradient]
 
     def _evaluate(self, closure: Callable[[], Any]) -> tuple[Any, float, Tensor]:
         """What `closure` returns, and the loss and its gradient with penalties and clipping."""
         with using(None, grad=True):
             result = closure()
         self.state["func_evals"] += 1
-        loss, gradients = float(result), {}
+        loss = float(result)
+        gradients: dict[Tensor, Tensor] = {}
         for parameters, group in self._groups():
             pairs = self._with_gradients(parameters)
             if (clip := group.get("grad_clip", self._grad_clip)) is not None:

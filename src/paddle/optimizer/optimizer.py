@@ -33,7 +33,7 @@ class Optimizer(Stepper):
     """
 
     _limits: Mapping[str, float] = {}  # each of these options lies in [0, its limit)
-    _weight_decay: Any = None  # a decoupled decay, which a group's "weight_decay" then stands for
+    _decouples = False  # whether a group's "weight_decay" is the rule's own, and no regularizer
 
     def __init__(
         self,
@@ -101,13 +101,13 @@ class Optimizer(Stepper):
     def _add_param_group(self, param_group: Group) -> None:
         group = param_group | {"params": self._as_parameters(param_group["params"])}
         group.setdefault("grad_clip", self._grad_clip)
-        if self._weight_decay is None:
+        if not self._decouples:
             group["weight_decay"] = self._as_decay(group.get("weight_decay", self.regularization))
         self._check_options(group)
-        if not set(group["params"]).isdisjoint(self._parameters()):
+        if not set(group["params"]).isdisjoint(self._all_parameters()):
             raise ValueError(f"{type(self).__name__}: a parameter is in more than one group")
         if self._param_groups and not isinstance(self._param_groups[0], dict):
-            first, self._param_groups[:] = self._parameters(), []
+            first, self._param_groups[:] = self._all_parameters(), []
             self._add_param_group({"params": first})
         self._param_groups.append(group)
 
@@ -118,7 +118,7 @@ class Optimizer(Stepper):
             return [(group["params"], group) for group in entries]
         return [(getattr(self, "_parameter_list", entries), {})]
 
-    def _parameters(self) -> list[Tensor]:
+    def _all_parameters(self) -> list[Tensor]:
         return [parameter for params, _ in self._groups() for parameter in params]
 
     # Steps
@@ -151,7 +151,7 @@ class Optimizer(Stepper):
 
     def step(self) -> None:
         """Update every trainable parameter that has a gradient."""
-        self._apply(self._with_gradients(self._parameters()))
+        self._apply(self._with_gradients(self._all_parameters()))
 
     def backward(
         self,
@@ -166,7 +166,7 @@ class Optimizer(Stepper):
         def resolved(chosen: Iterable[Tensor | str]) -> list[Tensor]:
             entries = list(chosen)
             names = {entry for entry in entries if isinstance(entry, str)}
-            named = [p for p in self._parameters() if p.name in names] if names else []
+            named = [p for p in self._all_parameters() if p.name in names] if names else []
             return named + [entry for entry in entries if not isinstance(entry, str)]
 
         if not isinstance(loss, Tensor):
@@ -174,7 +174,7 @@ class Optimizer(Stepper):
         if callbacks:
             raise NotImplementedError("backward: callbacks")
         skipped = set(resolved(no_grad_set or ()))
-        wanted = dict.fromkeys(resolved(parameters) if parameters else self._parameters())
+        wanted = dict.fromkeys(resolved(parameters) if parameters else self._all_parameters())
         return self._with_gradients(p for p in wanted if p not in skipped)
 
     def apply_gradients(self, params_grads: Iterable[tuple[Tensor, Tensor | None]]) -> list[Any]:
@@ -209,7 +209,7 @@ class Optimizer(Stepper):
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
         """Make the trainable parameters' gradients zero, or None."""
-        for parameter in self._parameters():
+        for parameter in self._all_parameters():
             if parameter._node is not None:
                 parameter.clear_gradient(set_to_zero)
 
@@ -266,7 +266,7 @@ class Optimizer(Stepper):
         """A snapshot of what the steps so far have left, under Paddle's keys."""
         _update.refuse_in_trace("take an optimizer's state")
         known = self._memory.slots
-        parameters = list(dict.fromkeys([*self._parameters(), *known]))
+        parameters = list(dict.fromkeys([*self._all_parameters(), *known]))
         with using(None, grad=False):
             slots = [self._saved_slots(p, known[p]) if p in known else {} for p in parameters]
             packed = _checkpoint.pack(parameters, slots)
