@@ -31,3 +31,11 @@ def shown(layer: Any, *always: str, **unless: Any) -> str:
     """`name=value` for these attributes, and for those in `unless` that have another value."""
     names = [*always, *(name for name, usual in unless.items() if getattr(layer, name) != usual)]
     return ", ".join(f"{name.lstrip('_')}={getattr(layer, name)}" for name in names)
+
+
+def other_name(attribute: str) -> Any:
+    """A property that reads and writes `attribute`."""
+    return property(
+        lambda layer: getattr(layer, attribute),
+        lambda layer, value: setattr(layer, attribute, value),
+    )

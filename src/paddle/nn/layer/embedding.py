@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from oarlock.core.errors import AssertedError
-from oarlock.core.state import using
 from oarlock.core.tensor import Tensor
-from paddle._arguments import DTypeLike
+from paddle._arguments import DTypeLike, as_dtype
 from paddle.nn import functional
 from paddle.nn.functional.embedding import padding_row
+from paddle.nn.layer._keywords import other_name
 from paddle.nn.layer.layers import Layer
 from paddle.nn.parameter import Parameter
 
@@ -22,6 +22,8 @@ class Embedding(Layer):
     `_weight` is a table to use in place of a new one. `_freeze` keeps the table from training,
     unless `weight_attr` says how to make it.
     """
+
+    padding_idx = other_name("_padding_idx")
 
     def __init__(
         self,
@@ -47,6 +49,7 @@ class Embedding(Layer):
         self._num_embeddings, self._embedding_dim = shape
         self._padding_idx, self._max_norm, self._norm_type = padding_idx, max_norm, norm_type
         self._sparse, self._scale_grad_by_freq, self._name = sparse, scale_grad_by_freq, name
+        self._dtype, self._size, self._weight_attr = as_dtype(dtype).label, shape, weight_attr
         if _weight is None:
             self.weight = self.create_parameter(shape, weight_attr, dtype, device=device)
             if _freeze and weight_attr is None:
@@ -56,8 +59,8 @@ class Embedding(Layer):
         else:
             raise AssertedError(f"Embedding: _weight must have shape {shape}, got {_weight.shape}")
         if padding_idx is not None:
-            with using(None, grad=False):
-                self.weight[padding_row(padding_idx, num_embeddings)] = 0
+            row = padding_row(padding_idx, num_embeddings)
+            self.weight._when_initialized(lambda table: table.__setitem__(row, 0))
 
     def forward(self, x: Tensor) -> Tensor:
         limits = self._padding_idx, self._max_norm, self._norm_type

@@ -1,0 +1,40 @@
+"""Given values."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from oarlock.core.dtypes import DType
+from oarlock.core.errors import AssertedError
+from oarlock.core.sizes import Shape
+from oarlock.core.tensor import Tensor
+from oarlock.primitives import views
+from paddle.nn.initializer.initializer import Initializer
+from paddle.tensor.creation import to_tensor
+
+
+class NumpyArrayInitializer(Initializer):
+    """The elements of an array, list or tensor, which has as many as the parameter."""
+
+    def __init__(self, value: Any) -> None:
+        if not isinstance(value, (np.ndarray, np.generic, list, tuple, Tensor)):
+            name = type(self).__name__
+            raise AssertedError(f"{name}: needs an array, a list or a Tensor, got {value!r}")
+        self._value = value
+
+    def _values(self, shape: Shape, dtype: DType) -> Tensor:
+        value = to_tensor(self._value, dtype)
+        if value.size != math.prod(shape):
+            name = type(self).__name__
+            raise ValueError(f"{name}: cannot fill shape {list(shape)} from {list(value._shape)}")
+        return views.reshape(value, shape)
+
+
+class Assign(NumpyArrayInitializer):
+    """The elements of an array, list or tensor, which has as many as the parameter."""
+
+    def __init__(self, value: Any, name: str | None = None) -> None:
+        super().__init__(value)

@@ -1,0 +1,5 @@
+"""Layer, under PyTorch's path."""
+
+from paddle.nn.layer.layers import Layer, Module
+
+__all__ = ["Layer", "Module"]
