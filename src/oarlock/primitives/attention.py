@@ -22,7 +22,7 @@ from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives import maps, random, views
 from oarlock.primitives.arithmetic import where
 from oarlock.primitives.creation import constant, iota, zeros_like
-from oarlock.primitives.elementary import exp
+from oarlock.primitives.elementary import exp, log, sqrt
 from oarlock.primitives.products import adjoint, matmul
 from oarlock.primitives.reductions import conform, reduce_max, reduce_sum
 
@@ -56,6 +56,7 @@ class _Options(NamedTuple):
     scale: float
     causal: bool
     rate: float
+    scale_is_given: bool  # if not, the queries are scaled by a size that is not yet known
 
 
 class _Tile(NamedTuple):
@@ -222,7 +223,7 @@ def _fitted(mask: Shape, scores: Shape, axis: int) -> int:
 
 
 @fused
-def _attention(options: _Options, how: str, shape: Shape, *operands: Any) -> Any:
+def _attention(options: _Options, tiled: bool, also: str, shape: Shape, *operands: Any) -> Any:
     q, k, v, mask, first, key = operands
     (batch, heads, queries, keys), dtype, size = shape, q.dtype, q._shape[3]
     zero = constant(0, dtypes.int64)
@@ -240,14 +241,21 @@ def _attention(options: _Options, how: str, shape: Shape, *operands: Any) -> Any
         key if options.rate else zero,
         zero,
     )
-    if how == "tiled":
-        summed, total, _ = _tiled_forward(*tile, options=options)
+    if not options.scale_is_given:
+        root = sqrt(constant(sizes.deferred(max, size, 1), tile.q.dtype))
+        tile = tile._replace(q=tile.q / root)
+    if tiled:
+        summed, total, peak = _tiled_forward(*tile, options=options)
     else:
-        powers, total, _ = _powers(tile, options)
+        powers, total, peak = _powers(tile, options)
         summed = matmul(powers, tile.v)
-    share = (1 / (1 - options.rate) if options.rate < 1 else 0) / where(total == 0, 1, total)
+    divisor = where(total == 0, 1, total)
+    share = (1 / (1 - options.rate) if options.rate < 1 else 0) / divisor
     result = maps.copy(views.transpose(maps.cast(summed * share, dtype), _SWAP))
-    return (result, maps.cast(powers * share, dtype)) if how == "weights" else result
+    if also == "log_totals":
+        logs = where(total == 0, -math.inf, log(divisor) + views.stop_gradient(peak))
+        return result, views.reshape(logs, shape[:3])
+    return (result, maps.cast(powers * share, dtype)) if also == "weights" else result
 
 
 def attention(
@@ -255,21 +263,28 @@ def attention(
     k: Tensor,
     v: Tensor,
     mask: Tensor | None,
-    scale: float,
+    scale: float | None,
     causal: bool,
     rate: float,
-    with_weights: bool = False,
+    also: str = "",
+    drawn: tuple[Tensor, Tensor] | None = None,
 ) -> Any:
     """softmax(q k' * scale + mask) v for [batch, length, heads, size], with dropout at `rate`.
 
-    A query that sees no key gives zeros. `with_weights` also returns the weights after dropout,
-    as [batch, heads, queries, keys].
+    A query that sees no key gives zeros. `scale` is 1 / sqrt(size) by default.
+
+    also: a second result: the "weights" after dropout, as [batch, heads, queries, keys], or the
+        "log_totals" of the scores' exponentials, as [batch, heads, queries].
+    drawn: the first counter and the key for dropout, in place of the stream's.
     """
     (batch,) = sizes.broadcast(q._shape[:1], k._shape[:1], v._shape[:1])
-    _, queries, heads, _ = q._shape
+    _, queries, heads, size = q._shape
     shape = (batch, heads, queries, k._shape[1])
     few = sizes.is_known(shape) and math.prod(shape) <= WHOLE_UP_TO
-    how = "weights" if with_weights else "whole" if few else "tiled"
     count = batch * heads * words_for(queries) * shape[3]
-    drawn = random._draw(count=count, seed=0) if rate else (None, None)
-    return _attention(_Options(scale, causal, rate), how, shape, q, k, v, mask, *drawn)
+    first, key = (drawn or random._draw(count=count, seed=0)) if rate else (None, None)
+    if scale is None and sizes.is_known(size):
+        scale = 1 / math.sqrt(size or 1)
+    options = _Options(1.0 if scale is None else float(scale), causal, rate, scale is not None)
+    tiled = not few and also != "weights"
+    return _attention(options, tiled, also, shape, q, k, v, mask, first, key)

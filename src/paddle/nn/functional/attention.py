@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from oarlock.core import sizes
 from oarlock.core.errors import ArgumentError, AssertedError
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import attention, views
+from oarlock.primitives import attention, creation, views
+from oarlock.primitives.coordinates import agreed
 from paddle._operator import operator
 from paddle.nn.functional.dropout import as_rate
 
@@ -68,16 +68,44 @@ def scaled_dot_product_attention(
     check_operands(query, key, value, enable_gqa)
     if attn_mask is not None:
         check_mask(attn_mask, "bf")
-    if scale is None:
-        if not sizes.is_known(size := query._shape[-1]):
-            raise NotImplementedError("the default scale of heads of unknown size; give scale")
-        scale = 1 / math.sqrt(size or 1)
     rate = as_rate(dropout_p, "dropout_p")
-    settings = attn_mask, float(scale), bool(is_causal), rate if training else 0.0
+    settings = attn_mask, scale, bool(is_causal), rate if training else 0.0
     if query.ndim == 4:
         return attention.attention(query, key, value, *settings)
     q, k, v = (views.basic_index(x, (None,)) for x in (query, key, value))
     return views.basic_index(attention.attention(q, k, v, *settings), (0,))
 
 
-__all__ = ["scaled_dot_product_attention"]
+@operator(method=False)
+def sparse_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    sparse_csr_offset: Tensor,
+    sparse_csr_columns: Tensor,
+    key_padding_mask: Tensor | None = None,
+    attn_mask: Tensor | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """Attention of [batch, heads, length, size] between the pairs that a CSR matrix lists.
+
+    Each head has a matrix of its own: the offsets are [batch, heads, length + 1], and the columns
+    [batch, heads, pairs]. A zero in `key_padding_mask` [batch, length] or `attn_mask`
+    [length, length] takes pairs out. A query that is left with no key gives zeros.
+    """
+    from paddle import sparse
+
+    offsets, columns = sparse_csr_offset, sparse_csr_columns
+    if query.ndim != 4 or key.ndim != 4 or columns.ndim != 3:
+        shapes = f"{query.shape}, {key.shape} and {columns.shape}"
+        raise ValueError(f"query and key need 4 axes and sparse_csr_columns 3, got {shapes}")
+    batch, heads, queries, _ = query._shape
+    offsets = agreed(offsets, offsets._shape, (batch, heads, queries + 1), "sparse_csr_offset")
+    columns = views.flatten(views.reshape(columns, (batch, heads, columns._shape[2])))
+    ones = creation.full(columns._shape, 1, query.dtype)
+    shape = [batch * heads, queries, key._shape[2]]
+    pairs = sparse.sparse_csr_tensor(views.flatten(offsets), columns, ones, shape)
+    return sparse.nn.functional.attention(query, key, value, pairs, key_padding_mask, attn_mask)
+
+
+__all__ = ["scaled_dot_product_attention", "sparse_attention"]

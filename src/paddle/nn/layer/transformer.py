@@ -1,170 +1,55 @@
-"""Multi-head attention and the Transformer's encoder."""
+"""The Transformer: its encoder, its decoder and their layers."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable
+from typing import Any
 
-from oarlock.core import dtypes, sizes
+from oarlock.core import dtypes
 from oarlock.core.errors import AssertedError
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import attention, creation, maps, views
-from paddle._operator import operator
+from oarlock.primitives import creation, maps, views
+from oarlock.primitives.arithmetic import where
+from paddle._arguments import as_size
 from paddle.nn import functional
-from paddle.nn.functional.attention import check_mask, check_operands
-from paddle.nn.functional.dropout import as_rate
+from paddle.nn.layer.attention import Cache, MultiHeadAttention, StaticCache, check_positive
 from paddle.nn.layer.common import Linear
 from paddle.nn.layer.container import LayerList
 from paddle.nn.layer.dropout import Dropout
 from paddle.nn.layer.layers import Layer
 from paddle.nn.layer.norm import LayerNorm
 
-__all__ = ["MultiHeadAttention", "TransformerEncoder", "TransformerEncoderLayer"]
+__all__ = [
+    "MultiHeadAttention",
+    "Transformer",
+    "TransformerDecoder",
+    "TransformerDecoderLayer",
+    "TransformerEncoder",
+    "TransformerEncoderLayer",
+]
 
 
-class Cache(NamedTuple):
-    """The keys and values of the positions so far, as [batch, heads, length, size]."""
-
-    k: Tensor
-    v: Tensor
-
-
-class StaticCache(NamedTuple):
-    """Keys and values that stay the same in each step, as [batch, heads, length, size]."""
-
-    k: Tensor
-    v: Tensor
+def _convert_attention_mask(attn_mask: Tensor | None, dtype: Any) -> Tensor | None:
+    """A mask to add to the scores. Libraries that build on these layers import it."""
+    if attn_mask is None:
+        return None
+    mask = maps.cast(attn_mask, dtypes.convert(dtype))
+    return mask if attn_mask.dtype.kind == "f" else (mask - 1) * 1e9
 
 
-def _check_positive(layer: Layer, **values: int) -> None:
-    for name, value in values.items():
-        if value <= 0:
-            raise AssertedError(f"{type(layer).__name__}: {name} must be positive, got {value}")
+def _attrs(attr: Any, count: int, what: str) -> list[Any]:
+    """One for each part of a layer."""
+    attrs = list(attr) if isinstance(attr, (list, tuple)) else [attr] * count
+    if len(attrs) != count:
+        raise AssertedError(f"{what} needs {count} entries, got {len(attrs)}")
+    return attrs
 
 
-def _swapped(x: Tensor) -> Tensor:
-    """Heads before positions, or back."""
-    return views.transpose(x, (0, 2, 1, 3))
+class _Block(Layer):
+    """Attention layers and a feed-forward net, each with a residual connection and a LayerNorm."""
 
-
-@operator(method=False)
-def multi_head_attention(
-    q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, dropout: float, need_weights: bool
-) -> list[Tensor]:
-    """Attention with its heads joined, and the weights if they are needed."""
-    check_operands(q, k, v, grouped=False)
-    if mask is not None:
-        check_mask(mask, "buif")
-        if mask.dtype.kind != "f":
-            mask = (maps.cast(mask, dtypes.computed_in(q.dtype)) - 1) * 1e9
-    *_, heads, size = q._shape
-    rate = as_rate(dropout, "dropout")
-    found = attention.attention(q, k, v, mask, size**-0.5, False, rate, need_weights)
-    result, *weights = found if need_weights else [found]
-    return [views.reshape(result, (*result._shape[:2], heads * size)), *weights]
-
-
-class MultiHeadAttention(Layer):
-    """Projects queries, keys and values, attends in `num_heads` heads, and projects the result."""
-
-    Cache, StaticCache = Cache, StaticCache
-
-    def __init__(
-        self,
-        embed_dim: int,
-        num_heads: int,
-        dropout: float = 0.0,
-        kdim: int | None = None,
-        vdim: int | None = None,
-        need_weights: bool = False,
-        weight_attr: Any = None,
-        bias_attr: Any = None,
-    ) -> None:
-        super().__init__()
-        _check_positive(self, embed_dim=embed_dim, num_heads=num_heads)
-        if embed_dim % num_heads:
-            raise AssertedError(
-                f"MultiHeadAttention: num_heads {num_heads} does not divide embed_dim {embed_dim}"
-            )
-        self.embed_dim, self.num_heads, self.head_dim = embed_dim, num_heads, embed_dim // num_heads
-        self.kdim = embed_dim if kdim is None else kdim
-        self.vdim = embed_dim if vdim is None else vdim
-        self.dropout, self.need_weights = dropout, need_weights
-        self.q_proj = Linear(embed_dim, embed_dim, weight_attr, bias_attr)
-        self.k_proj = Linear(self.kdim, embed_dim, weight_attr, bias_attr)
-        self.v_proj = Linear(self.vdim, embed_dim, weight_attr, bias_attr)
-        self.out_proj = Linear(embed_dim, embed_dim, weight_attr, bias_attr)
-
-    def _heads(self, x: Tensor) -> Tensor:
-        if x.ndim != 3 or sizes.differ(x._shape[2], self.embed_dim):
-            raise ValueError(
-                f"MultiHeadAttention: the projected inputs must have shape "
-                f"[batch, length, {self.embed_dim}], got {list(x.shape)}"
-            )
-        return views.reshape(x, (*x._shape[:2], self.num_heads, self.head_dim))
-
-    def compute_kv(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
-        """The projected keys and values, as [batch, heads, length, size]."""
-        return _swapped(self._heads(self.k_proj(key))), _swapped(self._heads(self.v_proj(value)))
-
-    def gen_cache(self, key: Tensor, value: Tensor | None = None, type: Any = Cache) -> Any:
-        """A StaticCache of `key` and `value` projected, or a Cache of them as they are.
-
-        Without `value`, a Cache starts empty, with the batch size and dtype of `key`.
-        """
-        if type is StaticCache:
-            return StaticCache(*self.compute_kv(key, key if value is None else value))
-        if type is not Cache:
-            raise ValueError(f"gen_cache: type must be Cache or StaticCache, got {type!r}")
-        if value is not None:
-            return Cache(key, value)
-        shape = (key._shape[0], self.num_heads, 0, self.head_dim)
-        return Cache(creation.full(shape, 0, key.dtype), creation.full(shape, 0, key.dtype))
-
-    def forward(
-        self,
-        query: Tensor,
-        key: Tensor | None = None,
-        value: Tensor | None = None,
-        attn_mask: Tensor | None = None,
-        cache: Any = None,
-    ) -> Any:
-        """The result; in a tuple with the weights if `need_weights`, and the next `cache` if any.
-
-        `key` and `value` each default to `query`. A float mask is added to the scores; a bool or
-        integer one takes 1e9 from them where it is 0.
-        """
-        key, value = query if key is None else key, query if value is None else value
-        q = self._heads(self.q_proj(query))
-        if cache is None:
-            k, v = self._heads(self.k_proj(key)), self._heads(self.v_proj(value))
-        else:
-            if isinstance(cache, Cache):
-                pairs = zip(cache, self.compute_kv(key, value))
-                cache = Cache(*[views.concat(pair, 2) for pair in pairs])
-            elif not isinstance(cache, StaticCache):
-                kind = type(cache).__name__
-                raise TypeError(f"MultiHeadAttention: needs a Cache or a StaticCache, got {kind}")
-            k, v = map(_swapped, cache)
-        rate = self.dropout if self.training else 0.0
-        result, *rest = multi_head_attention(q, k, v, attn_mask, rate, self.need_weights)
-        result = self.out_proj(result)
-        if cache is not None:
-            rest.append(cache)
-        return (result, *rest) if rest else result
-
-
-def _attr_pair(attr: Any, name: str) -> list[Any]:
-    pair = list(attr) if isinstance(attr, (list, tuple)) else [attr, attr]
-    if len(pair) != 2:
-        raise AssertedError(f"TransformerEncoderLayer: {name} needs 2 entries, got {len(pair)}")
-    return pair
-
-
-class TransformerEncoderLayer(Layer):
-    """Self-attention and a feed-forward net, each with a residual connection and a LayerNorm.
-
-    `weight_attr` and `bias_attr` may be pairs: one for the attention and one for the net.
-    """
+    _attentions: tuple[str, ...]
 
     def __init__(
         self,
@@ -182,20 +67,50 @@ class TransformerEncoderLayer(Layer):
     ) -> None:
         config = {k: v for k, v in locals().items() if k not in ("self", "__class__")}
         super().__init__()
-        _check_positive(self, d_model=d_model, nhead=nhead, dim_feedforward=dim_feedforward)
+        check_positive(self, d_model=d_model, nhead=nhead, dim_feedforward=dim_feedforward)
         self._config, self.normalize_before = config, normalize_before
-        weights, biases = _attr_pair(weight_attr, "weight_attr"), _attr_pair(bias_attr, "bias_attr")
+        parts, name = len(self._attentions) + 1, type(self).__name__
+        weights = _attrs(weight_attr, parts, f"{name}: weight_attr")
+        biases = _attrs(bias_attr, parts, f"{name}: bias_attr")
         rate = dropout if attn_dropout is None else attn_dropout
-        self.self_attn = MultiHeadAttention(
-            d_model, nhead, rate, weight_attr=weights[0], bias_attr=biases[0]
-        )
-        self.linear1 = Linear(d_model, dim_feedforward, weights[1], biases[1])
+        for member, weight, bias in zip(self._attentions, weights, biases):
+            layer = MultiHeadAttention(d_model, nhead, rate, weight_attr=weight, bias_attr=bias)
+            setattr(self, member, layer)
+        self.linear1 = Linear(d_model, dim_feedforward, weights[-1], biases[-1])
         self.dropout = Dropout(dropout if act_dropout is None else act_dropout)
-        self.linear2 = Linear(dim_feedforward, d_model, weights[1], biases[1])
-        self.norm1 = LayerNorm(d_model, layer_norm_eps)
-        self.norm2 = LayerNorm(d_model, layer_norm_eps)
-        self.dropout1, self.dropout2 = Dropout(dropout), Dropout(dropout)
+        self.linear2 = Linear(dim_feedforward, d_model, weights[-1], biases[-1])
+        for number in range(1, parts + 1):
+            setattr(self, f"norm{number}", LayerNorm(d_model, layer_norm_eps))
+        for number in range(1, parts + 1):
+            setattr(self, f"dropout{number}", Dropout(dropout))
         self.activation = getattr(functional, activation)
+
+    def _residual(
+        self, x: Tensor, norm: Layer, dropout: Layer, part: Callable[[Tensor], Any]
+    ) -> tuple[Tensor, Any]:
+        """`x` after a part, and the cache that the part gave with its result, if any."""
+        found = part(norm(x) if self.normalize_before else x)
+        change, cache = found if isinstance(found, tuple) else (found, None)
+        x = x + dropout(change)
+        return x if self.normalize_before else norm(x), cache
+
+    def _feed_forward(self, x: Tensor) -> Tensor:
+        return self.linear2(self.dropout(self.activation(self.linear1(x))))
+
+
+def _attending(layer: Layer, memory: Tensor | None, mask: Any, cache: Any) -> Callable[..., Any]:
+    """Attention to `memory`, or without it to the queries themselves."""
+    extra = [] if cache is None else [cache]
+    return lambda x: layer(x, *[x if memory is None else memory] * 2, mask, *extra)
+
+
+class TransformerEncoderLayer(_Block):
+    """Self-attention and a feed-forward net, each with a residual connection and a LayerNorm.
+
+    `weight_attr` and `bias_attr` may be pairs: one for the attention and one for the net.
+    """
+
+    _attentions = ("self_attn",)
 
     def gen_cache(self, src: Tensor) -> Cache:
         """An empty cache for `forward`."""
@@ -203,32 +118,70 @@ class TransformerEncoderLayer(Layer):
 
     def forward(self, src: Tensor, src_mask: Tensor | None = None, cache: Any = None) -> Any:
         """The result; with a `cache`, a pair of it and the next cache."""
-        before = self.normalize_before
-        x = self.norm1(src) if before else src
-        if cache is None:
-            x = self.self_attn(x, x, x, src_mask)
-        else:
-            x, cache = self.self_attn(x, x, x, src_mask, cache)
-        src = src + self.dropout1(x)
-        src = src if before else self.norm1(src)
-        x = self.activation(self.linear1(self.norm2(src) if before else src))
-        src = src + self.dropout2(self.linear2(self.dropout(x)))
-        src = src if before else self.norm2(src)
-        return src if cache is None else (src, cache)
+        attend = _attending(self.self_attn, None, src_mask, cache)
+        src, updated = self._residual(src, self.norm1, self.dropout1, attend)
+        src, _ = self._residual(src, self.norm2, self.dropout2, self._feed_forward)
+        return src if cache is None else (src, updated)
 
 
-class TransformerEncoder(Layer):
+class TransformerDecoderLayer(_Block):
+    """An encoder layer that also attends to `memory`, between its self-attention and its net.
+
+    `weight_attr` and `bias_attr` may be triples, for these three parts in order.
+    """
+
+    _attentions = ("self_attn", "cross_attn")
+
+    def gen_cache(self, memory: Tensor) -> tuple[Cache, StaticCache]:
+        """An empty cache for the self-attention, and the keys and values of `memory`."""
+        fixed = self.cross_attn.gen_cache(memory, memory, type=StaticCache)
+        return self.self_attn.gen_cache(memory), fixed
+
+    def forward(
+        self,
+        tgt: Tensor,
+        memory: Tensor,
+        tgt_mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
+        cache: Any = None,
+    ) -> Any:
+        """The result; with a `cache`, a pair of it and the next cache."""
+        growing, fixed = (None, None) if cache is None else cache
+        attend = _attending(self.self_attn, None, tgt_mask, growing)
+        tgt, growing = self._residual(tgt, self.norm1, self.dropout1, attend)
+        attend = _attending(self.cross_attn, memory, memory_mask, fixed)
+        tgt, fixed = self._residual(tgt, self.norm2, self.dropout2, attend)
+        tgt, _ = self._residual(tgt, self.norm3, self.dropout3, self._feed_forward)
+        return tgt if cache is None else (tgt, (growing, fixed))
+
+
+class _Stack(Layer):
+    def __init__(self, first: _Block, num_layers: int, norm: Layer | None) -> None:
+        super().__init__()
+        self.layers = LayerList(
+            type(first)(**first._config) if index else first for index in range(num_layers)
+        )
+        self.num_layers, self.norm = num_layers, norm
+
+    def _through(self, x: Tensor, cache: Any, *args: Any, **masks: Any) -> Any:
+        caches = []
+        for index, layer in enumerate(self.layers):
+            if cache is None:
+                x = layer(x, *args, **masks)
+            else:
+                x, updated = layer(x, *args, **masks, cache=cache[index])
+                caches.append(updated)
+        x = x if self.norm is None else self.norm(x)
+        return x if cache is None else (x, caches)
+
+
+class TransformerEncoder(_Stack):
     """`encoder_layer`, then more layers made anew with its settings, then `norm`."""
 
     def __init__(
         self, encoder_layer: TransformerEncoderLayer, num_layers: int, norm: Layer | None = None
     ) -> None:
-        super().__init__()
-        self.layers = LayerList(
-            type(encoder_layer)(**encoder_layer._config) if index else encoder_layer
-            for index in range(num_layers)
-        )
-        self.num_layers, self.norm = num_layers, norm
+        super().__init__(encoder_layer, num_layers, norm)
 
     def gen_cache(self, src: Tensor) -> list[Cache]:
         """An empty cache for each layer."""
@@ -236,12 +189,95 @@ class TransformerEncoder(Layer):
 
     def forward(self, src: Tensor, src_mask: Tensor | None = None, cache: Any = None) -> Any:
         """The result; with a `cache` for each layer, a pair of it and the next caches."""
-        caches = []
-        for index, layer in enumerate(self.layers):
-            if cache is None:
-                src = layer(src, src_mask=src_mask)
-            else:
-                src, updated = layer(src, src_mask=src_mask, cache=cache[index])
-                caches.append(updated)
-        src = src if self.norm is None else self.norm(src)
-        return src if cache is None else (src, caches)
+        return self._through(src, cache, src_mask=src_mask)
+
+
+class TransformerDecoder(_Stack):
+    """`decoder_layer`, then more layers made anew with its settings, then `norm`."""
+
+    def __init__(
+        self, decoder_layer: TransformerDecoderLayer, num_layers: int, norm: Layer | None = None
+    ) -> None:
+        super().__init__(decoder_layer, num_layers, norm)
+
+    def gen_cache(self, memory: Tensor, do_zip: bool = False) -> list[Any]:
+        """Each layer's pair of caches; with `do_zip`, all the first and all the second ones."""
+        caches = [layer.gen_cache(memory) for layer in self.layers]
+        return list(zip(*caches)) if do_zip else caches
+
+    def forward(
+        self,
+        tgt: Tensor,
+        memory: Tensor,
+        tgt_mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
+        cache: Any = None,
+    ) -> Any:
+        """The result; with a `cache` for each layer, a pair of it and the next caches."""
+        return self._through(tgt, cache, memory, tgt_mask=tgt_mask, memory_mask=memory_mask)
+
+
+def _shared_out(attr: Any, what: str) -> tuple[Any, Any]:
+    """The encoder's attrs and the decoder's."""
+    if not isinstance(attr, (list, tuple)):
+        return attr, attr
+    if not 1 <= len(attr) <= 3:
+        raise AssertedError(f"Transformer: {what} needs 1, 2 or 3 entries, got {len(attr)}")
+    return [attr[0], attr[-1]], [attr[0], attr[len(attr) == 3], attr[-1]]
+
+
+class Transformer(Layer):
+    """An encoder and a decoder, each of which ends in a LayerNorm.
+
+    `weight_attr` and `bias_attr` may be pairs, for attention and the feed-forward nets, or triples
+    with the decoder's cross-attention in the middle.
+    """
+
+    def __init__(
+        self,
+        d_model: int = 512,
+        nhead: int = 8,
+        num_encoder_layers: int = 6,
+        num_decoder_layers: int = 6,
+        dim_feedforward: int = 2048,
+        dropout: float = 0.1,
+        activation: str = "relu",
+        attn_dropout: float | None = None,
+        act_dropout: float | None = None,
+        normalize_before: bool = False,
+        weight_attr: Any = None,
+        bias_attr: Any = None,
+        custom_encoder: Layer | None = None,
+        custom_decoder: Layer | None = None,
+    ) -> None:
+        super().__init__()
+        check_positive(self, d_model=d_model, nhead=nhead, dim_feedforward=dim_feedforward)
+        attrs = zip(_shared_out(weight_attr, "weight_attr"), _shared_out(bias_attr, "bias_attr"))
+        shared = d_model, nhead, dim_feedforward, dropout, activation, attn_dropout, act_dropout
+        encoding, decoding = ((*shared, normalize_before, *own) for own in attrs)
+        if custom_encoder is None:
+            encoder = TransformerEncoderLayer(*encoding)
+            custom_encoder = TransformerEncoder(encoder, num_encoder_layers, LayerNorm(d_model))
+        if custom_decoder is None:
+            decoder = TransformerDecoderLayer(*decoding)
+            custom_decoder = TransformerDecoder(decoder, num_decoder_layers, LayerNorm(d_model))
+        self.encoder, self.decoder = custom_encoder, custom_decoder
+        self.d_model, self.nhead = d_model, nhead
+
+    def forward(
+        self,
+        src: Tensor,
+        tgt: Tensor,
+        src_mask: Tensor | None = None,
+        tgt_mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
+    ) -> Tensor:
+        """`tgt` decoded against the encoding of `src`. Both are [batch, length, d_model]."""
+        memory = self.encoder(src, src_mask=src_mask)
+        return self.decoder(tgt, memory, tgt_mask=tgt_mask, memory_mask=memory_mask)
+
+    def generate_square_subsequent_mask(self, length: int | Tensor) -> Tensor:
+        """A mask that hides later positions: minus infinity above the diagonal, and else 0."""
+        places = creation.iota(size := as_size(length))
+        zero = creation.constant(0, dtypes.default())
+        return where(places > views.reshape(places, (size, 1)), -math.inf, zero)
