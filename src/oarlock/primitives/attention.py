@@ -21,7 +21,7 @@ from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives import maps, random, views
 from oarlock.primitives.arithmetic import where
-from oarlock.primitives.creation import constant, iota, zeros_like
+from oarlock.primitives.creation import constant, full, iota, zeros_like
 from oarlock.primitives.elementary import exp, log, sqrt
 from oarlock.primitives.products import adjoint, matmul
 from oarlock.primitives.reductions import conform, reduce_max, reduce_sum
@@ -97,10 +97,12 @@ def _dropout(tile: _Tile, options: _Options) -> Callable[[Tensor], Tensor]:
 def _powers(tile: _Tile, options: _Options) -> tuple[Tensor, Tensor, Tensor]:
     """exp(scores - peak) after dropout, each row's total before dropout, and its peak."""
     scores = _scores(tile, options)
-    if scores._shape[3] == 0:
-        peak = reduce_sum(scores, [3], True)
-    else:
+    *rows, keys = scores._shape
+    if sizes.differ(keys, 0):
         peak = reduce_max(scores, [3], True)
+    else:  # there may be no keys
+        lowest = full((*rows, 1), -math.inf, scores.dtype)
+        peak = reduce_max(views.concat([scores, lowest], 3), [3], True)
     peak = views.stop_gradient(where(peak == -math.inf, 0, peak))
     powers = exp(scores - peak)
     return _dropout(tile, options)(powers), reduce_sum(powers, [3], True), peak

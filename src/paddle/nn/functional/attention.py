@@ -2,44 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from oarlock.core import sizes
-from oarlock.core.errors import ArgumentError, AssertedError
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import attention, creation, views
 from oarlock.primitives.coordinates import agreed
 from paddle._operator import operator
+from paddle.nn.functional._attention import check_mask, check_operands
 from paddle.nn.functional.dropout import as_rate
-
-
-def check_operands(query: Tensor, key: Tensor, value: Tensor, grouped: bool) -> None:
-    def shapes() -> str:
-        return f"query {query.shape}, key {key.shape} and value {value.shape}"
-
-    q, k, v = query._shape, key._shape, value._shape
-    if not len(q) == len(k) == len(v) or len(q) not in (3, 4):
-        raise ValueError(f"needs three tensors [(batch,) length, heads, size], got {shapes()}")
-    if not (query.dtype is key.dtype is value.dtype and query.dtype.kind == "f"):
-        labels = ", ".join(x.dtype.label for x in (query, key, value))
-        raise ArgumentError(f"query, key and value must have one float dtype, got {labels}")
-    if sizes.differ(q[-1], k[-1]) or sizes.differ(k[-3], v[-3]):
-        raise ValueError(f"key must have the size of query and the length of value: {shapes()}")
-    shared = grouped and k[-2] and not (sizes.is_known((q[-2], k[-2])) and q[-2] % k[-2])
-    if sizes.differ(k[-2], v[-2]) or (sizes.differ(q[-2], k[-2]) and not shared):
-        relation = "a divisor of" if grouped else "equal to"
-        raise AssertedError(
-            f"key and value must have one number of heads, {relation} that of query: {shapes()}"
-        )
-
-
-def check_mask(mask: Any, kinds: str) -> None:
-    if not isinstance(mask, Tensor):
-        raise ArgumentError(f"attn_mask must be a Tensor or None, got {type(mask).__name__}")
-    if mask.dtype.kind not in kinds:
-        raise ArgumentError(f"attn_mask cannot have dtype {mask.dtype.label}")
-    if mask.ndim > 4:
-        raise ValueError(f"attn_mask must have at most 4 axes, got shape {mask.shape}")
+from paddle.nn.functional.flash_attention import (
+    flash_attention_v3_varlen,
+    flash_attn_qkvpacked,
+    flash_attn_varlen_qkvpacked,
+    flashmask_attention,
+    sdp_kernel,
+)
 
 
 @operator(method=False)
@@ -108,4 +83,12 @@ def sparse_attention(
     return sparse.nn.functional.attention(query, key, value, pairs, key_padding_mask, attn_mask)
 
 
-__all__ = ["scaled_dot_product_attention", "sparse_attention"]
+__all__ = [
+    "flash_attention_v3_varlen",
+    "flash_attn_qkvpacked",
+    "flash_attn_varlen_qkvpacked",
+    "flashmask_attention",
+    "scaled_dot_product_attention",
+    "sdp_kernel",
+    "sparse_attention",
+]

@@ -14,20 +14,8 @@ from oarlock.core.tensor import Tensor
 from oarlock.primitives import views
 from paddle._operator import operator
 from paddle.nn.attention import SDPBackend, sdpa_kernel
-from paddle.nn.functional import _flash
-from paddle.nn.functional._flash import Options, Packing
-from paddle.nn.functional.attention import scaled_dot_product_attention as _attention
-
-# `flash_attention` is left out: in paddle.nn.functional that name is this module.
-__all__ = [
-    "flash_attention_v3_varlen",
-    "flash_attn_qkvpacked",
-    "flash_attn_varlen_qkvpacked",
-    "flashmask_attention",
-    "sdp_kernel",
-]
-
-scaled_dot_product_attention = _attention
+from paddle.nn.functional import _attention
+from paddle.nn.functional._attention import Options, Packing
 
 
 @contextlib.contextmanager
@@ -62,7 +50,7 @@ def flash_attention(
     """
     also = "weights" if return_softmax else ""
     options = Options(softmax_scale, also, dropout, training, fixed_seed_offset, rng_name)
-    return _flash.attend(query, key, value, None, bool(causal), options)
+    return _attention.attend(query, key, value, None, bool(causal), options)
 
 
 @operator(method=False)
@@ -80,7 +68,7 @@ def flash_attn_qkvpacked(
     """`flash_attention` of [batch, length, groups + 2, key heads, size]: queries, keys, values."""
     also = "weights" if return_softmax else ""
     options = Options(None, also, dropout, training, fixed_seed_offset, rng_name)
-    return _flash.attend(*_flash.unpack(qkv, 5), None, bool(causal), options)
+    return _attention.attend(*_attention.unpack(qkv, 5), None, bool(causal), options)
 
 
 @operator(method=False)
@@ -109,7 +97,9 @@ def flash_attn_unpadded(
     also = "weights" if return_softmax else ""
     options = Options(scale, also, dropout, training, fixed_seed_offset, rng_name)
     packings = Packing(query, cu_seqlens_q, max_seqlen_q), Packing(key, cu_seqlens_k, max_seqlen_k)
-    return _flash.attend_packed((query, key, value), *packings, (-1, 0 if causal else -1), options)
+    return _attention.attend_packed(
+        (query, key, value), *packings, (-1, 0 if causal else -1), options
+    )
 
 
 @operator(method=False)
@@ -133,12 +123,12 @@ def flash_attn_varlen_qkvpacked(
 
     With `varlen_padded` each sequence has the room of the longest, and the padding gives zeros.
     """
-    parts = _flash.unpack(qkv, 4)
+    parts = _attention.unpack(qkv, 4)
     queries = Packing(parts[0], cu_seqlens_q, max_seqlen_q, padded=varlen_padded)
     keys = Packing(parts[1], cu_seqlens_k, max_seqlen_k, padded=varlen_padded)
     also = "weights" if return_softmax else ""
     options = Options(scale, also, dropout, training, fixed_seed_offset, rng_name)
-    return _flash.attend_packed(parts, queries, keys, (-1, 0 if causal else -1), options)
+    return _attention.attend_packed(parts, queries, keys, (-1, 0 if causal else -1), options)
 
 
 def _window(size: Any, causal: bool) -> tuple[int, int]:
@@ -181,7 +171,7 @@ def flash_attention_v3_varlen(
     queries = Packing(query, cu_seqlens_q, max_seqlen_q, seqused_q)
     keys = Packing(key, cu_seqlens_k, max_seqlen_k, seqused_k)
     window, options = _window(window_size, causal), Options(softmax_scale, "log_totals")
-    result, logs = _flash.attend_packed((query, key, value), queries, keys, window, options)
+    result, logs = _attention.attend_packed((query, key, value), queries, keys, window, options)
     return result, views.matrix_transpose(queries.pack(views.matrix_transpose(logs)))
 
 
@@ -209,8 +199,8 @@ def flashmask_attention(
 ) -> Any:
     """Attention of [batch, length, heads, size], where each key is hidden from ranges of queries.
 
-    `startend_row_indices` is [batch, key heads or 1, keys, n]. If `causal`, the queries are [a, end)
-    for n = 1 and [a, b) for n = 2. If not, they are [a, end) and [0, b) for n = 2, and [a, b) and
+    `startend_row_indices` is [batch, key heads or 1, keys, n]. If `causal`, they are [a, end) for
+    n = 1 and [a, b) for n = 2. If not, they are [a, end) and [0, b) for n = 2, and [a, b) and
     [c, d) for n = 4. `causal` and `window_size` align the last query with the last key.
     `block_mask` is 0 for the blocks of 128 by 128 to hide. With `return_softmax_lse` the result is
     a list, with the log-sum-exp of the scores as [batch, heads, queries].
@@ -221,12 +211,12 @@ def flashmask_attention(
         raise ValueError(f"query and key must have 4 axes, got {query.shape} and {key.shape}")
     (_, queries, heads, _), keys, seen = query._shape, key._shape[1], None
     if startend_row_indices is not None:
-        seen = _flash.outside_ranges(startend_row_indices, causal, queries, heads, keys)
+        seen = _attention.outside_ranges(startend_row_indices, causal, queries, heads, keys)
     if block_mask is not None:
-        seen = _flash.both(seen, _flash.in_blocks(block_mask, queries, heads, keys))
+        seen = _attention.both(seen, _attention.in_blocks(block_mask, queries, heads, keys))
     (left, right), plain = _window(window_size, causal), bool(causal) and queries == keys
-    seen = _flash.in_window(seen, queries, keys, keys - queries, left, -1 if plain else right)
+    seen = _attention.in_window(seen, queries, keys, keys - queries, left, -1 if plain else right)
     also = "log_totals" if return_softmax_lse else ""
     options = Options(softmax_scale, also, dropout, training, fixed_seed_offset, rng_name)
-    result, logs = _flash.attend(query, key, value, seen, plain, options)
+    result, logs = _attention.attend(query, key, value, seen, plain, options)
     return [result, logs] if return_softmax_lse else result

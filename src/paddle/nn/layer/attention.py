@@ -9,7 +9,7 @@ from oarlock.core.errors import AssertedError
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import attention, creation, maps, views
 from paddle._operator import operator
-from paddle.nn.functional.attention import check_mask, check_operands
+from paddle.nn.functional._attention import check_mask, check_operands
 from paddle.nn.functional.dropout import as_rate
 from paddle.nn.layer.common import Linear
 from paddle.nn.layer.layers import Layer
@@ -145,5 +145,3 @@ class MultiHeadAttention(Layer):
         if cache is not None:
             rest.append(cache)
         return (result, *rest) if rest else result
-
-

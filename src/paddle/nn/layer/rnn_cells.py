@@ -88,7 +88,9 @@ class GatedCell(RNNCellBase):
         self._gate_activation, self._activation = sigmoid, tanh
         rows = self._gates * hidden_size
         shapes = [(rows, input_size), (rows, proj_size or hidden_size), (rows,), (rows,)]
-        for name, shape, attr in zip(("weight_ih", "weight_hh", "bias_ih", "bias_hh"), shapes, attrs):
+        for name, shape, attr in zip(
+            ("weight_ih", "weight_hh", "bias_ih", "bias_hh"), shapes, attrs
+        ):
             setattr(self, name, self._make(shape, attr))
 
     def _make(self, shape: tuple[int, ...], attr: Any) -> Parameter:
@@ -145,7 +147,9 @@ class SimpleRNNCell(GatedCell):
         return Cell(self._gates, self._activation_fn)
 
     def extra_repr(self) -> str:
-        return super().extra_repr() + f", activation={self.activation}" * (self.activation != "tanh")
+        return super().extra_repr() + f", activation={self.activation}" * (
+            self.activation != "tanh"
+        )
 
 
 class LSTMCell(GatedCell):

@@ -1,4 +1,4 @@
-"""What the flash attention functions share: their options, their masks, and packed sequences."""
+"""What the attention functions share: checks, options, masks, and packed sequences."""
 
 from __future__ import annotations
 
@@ -7,17 +7,45 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oarlock.core import dtypes, sizes
-from oarlock.core.errors import ArgumentError
+from oarlock.core.errors import ArgumentError, AssertedError
 from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import attention, creation, indexing, maps, views
 from oarlock.primitives.arithmetic import where
 from oarlock.primitives.coordinates import agreed
 from paddle._arguments import as_size
-from paddle.nn.functional.attention import check_operands
 from paddle.nn.functional.dropout import as_rate
 
 _BLOCK = 128  # queries and keys in a block of a block mask
+
+
+def check_operands(query: Tensor, key: Tensor, value: Tensor, grouped: bool) -> None:
+    def shapes() -> str:
+        return f"query {query.shape}, key {key.shape} and value {value.shape}"
+
+    q, k, v = query._shape, key._shape, value._shape
+    if not len(q) == len(k) == len(v) or len(q) not in (3, 4):
+        raise ValueError(f"needs three tensors [(batch,) length, heads, size], got {shapes()}")
+    if not (query.dtype is key.dtype is value.dtype and query.dtype.kind == "f"):
+        labels = ", ".join(x.dtype.label for x in (query, key, value))
+        raise ArgumentError(f"query, key and value must have one float dtype, got {labels}")
+    if sizes.differ(q[-1], k[-1]) or sizes.differ(k[-3], v[-3]):
+        raise ValueError(f"key must have the size of query and the length of value: {shapes()}")
+    shared = grouped and k[-2] and not (sizes.is_known((q[-2], k[-2])) and q[-2] % k[-2])
+    if sizes.differ(k[-2], v[-2]) or (sizes.differ(q[-2], k[-2]) and not shared):
+        relation = "a divisor of" if grouped else "equal to"
+        raise AssertedError(
+            f"key and value must have one number of heads, {relation} that of query: {shapes()}"
+        )
+
+
+def check_mask(mask: Any, kinds: str) -> None:
+    if not isinstance(mask, Tensor):
+        raise ArgumentError(f"attn_mask must be a Tensor or None, got {type(mask).__name__}")
+    if mask.dtype.kind not in kinds:
+        raise ArgumentError(f"attn_mask cannot have dtype {mask.dtype.label}")
+    if mask.ndim > 4:
+        raise ValueError(f"attn_mask must have at most 4 axes, got shape {mask.shape}")
 
 
 def as_integers(x: Any, ndim: int, what: str) -> Tensor:
@@ -153,7 +181,9 @@ class Packing:
         operands = [as_integers(offsets, 1, "cu_seqlens")]
         batch = offsets._shape[0] - 1
         if used is not None:
-            operands.append(agreed(as_integers(used, 1, "seqused"), used._shape, (batch,), "seqused"))
+            operands.append(
+                agreed(as_integers(used, 1, "seqused"), used._shape, (batch,), "seqused")
+            )
         starts, self.lengths = _spans(
             *operands, total=self.total, longest=self.longest, padded=bool(padded)
         )
