@@ -1,7 +1,5 @@
 """Recurrent cells and networks, against a plain NumPy loop."""
 
-import copy
-
 import numpy as np
 import pytest
 
@@ -224,7 +222,12 @@ def test_results_may_be_written_to_before_backward():
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float64"])
 def test_other_dtypes(dtype):
     network, x = nn.LSTM(4, 3), paddle.randn([2, 5, 4])
-    other = copy.deepcopy(network).to(dtype=dtype)
+    paddle.set_default_dtype(dtype)
+    try:
+        other = nn.LSTM(4, 3)
+    finally:
+        paddle.set_default_dtype("float32")
+    other.set_state_dict({key: p.astype(dtype) for key, p in network.state_dict().items()})
     got = flatten(results_and_gradients(other, other, x.astype(dtype)))
     assert {y.dtype for y in got} == {getattr(paddle, dtype)}
     want = results_and_gradients(network, network, x)

@@ -11,8 +11,14 @@ def drawn(*shape):
     return np.random.default_rng(shape).uniform(-0.8, 0.8, shape).astype("float32")
 
 
+def parameters(layer):
+    """By cell: with a projection, PaddlePaddle lists a network's own in another order."""
+    parts = [part for part in layer.sublayers(True) if not isinstance(part, nn.LayerList)]
+    return [parameter for part in parts for parameter in part.parameters(False)]
+
+
 def filled(layer):
-    for number, parameter in enumerate(layer.parameters()):
+    for number, parameter in enumerate(parameters(layer)):
         parameter.set_value(drawn(number + 1, *parameter.shape)[-1])
     return layer
 
@@ -21,7 +27,7 @@ def outcome(layer, x, *args, **kwargs):
     x = paddle.to_tensor(x, stop_gradient=False)
     results = filled(layer)(x, *args, **kwargs)
     sum(y.sin().sum() for y in paddle.utils.flatten(results)).backward()
-    return results, x.grad, [parameter.grad for parameter in layer.parameters()]
+    return results, x.grad, [parameter.grad for parameter in parameters(layer)]
 
 
 def network(name, lengths, options):

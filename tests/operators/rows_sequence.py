@@ -170,7 +170,7 @@ OFFSETS, KEY_OFFSETS = given([0, 2, 2, 5]), given([0, 3, 4, 7])
 PACKED = T(5, 4, "m"), T(7, 2, "m"), T(7, 2, "m"), OFFSETS, KEY_OFFSETS, 3, 4
 SMALL_PACKED = *qkv(5, 1, 2), OFFSETS
 CSR = given([[[0, 2, 2, 4], [0, 1, 2, 4]]]), given([[[0, 2, 1, 2], [1, 0, 0, 2]]])
-GPU_ONLY = [Fault("it has no CPU kernel")]
+GPU_ONLY = [Fault("it raises, for want of a CPU kernel or of a flag that only GPU builds have")]
 
 ROWS = [
     Row(
@@ -241,7 +241,6 @@ ROWS = [
             (Case(*SMALL_PACKED, T(4), 3, 3, 1.0), TypeError),
         ],
         vary=lambda d: Case(*packed_operands(d), d.real(0.1), causal=d.flag()),
-        faults=GPU_ONLY,
     ),
     Row(
         "nn.functional.flash_attn_varlen_qkvpacked",
@@ -251,7 +250,6 @@ ROWS = [
         call=tensors_from("flash_attn_varlen_qkvpacked"),
         errors=[(Case(T(5, 3, 1, 2), OFFSETS, OFFSETS, 3, 3, 1.0), ValueError)],
         vary=vary_varlen_packed,
-        faults=GPU_ONLY,
     ),
     Row(
         "nn.functional.flash_attention_v3_varlen",
@@ -303,6 +301,5 @@ ROWS = [
             (Case(*qkv(1, 2, 3, 2), CSR[0], ids(1, 2, 4, low=3, high=4)), ValueError),
         ],
         vary=vary_sparse,
-        faults=GPU_ONLY,
     ),
 ]
