@@ -4,7 +4,17 @@ A workload prepares its tensors and returns the call to time, which gives a tens
 them. Every library gets the same numbers, in its own usual spelling.
 """
 
-from benchmarks.workloads import basic, convolution, matmul, training
+from benchmarks.workloads import basic, convolution, matmul, sequence, training
 from benchmarks.workloads.registry import WORKLOADS, Group, Step, Workload
 
-__all__ = ["WORKLOADS", "Group", "Step", "Workload", "basic", "convolution", "matmul", "training"]
+__all__ = [
+    "WORKLOADS",
+    "Group",
+    "Step",
+    "Workload",
+    "basic",
+    "convolution",
+    "matmul",
+    "sequence",
+    "training",
+]
