@@ -52,11 +52,9 @@ class Generator(Worker):
 
 
 def _compare(options: argparse.Namespace) -> None:
-    from tokenizers import Tokenizer
-
     example = runpy.run_path(_EXAMPLE)
     folder = example["find"](options.model or example["MODEL"])
-    prompt = Tokenizer.from_file(str(folder / "tokenizer.json")).encode(_PROMPT).ids
+    prompt = example["load_tokenizer"](folder).encode(_PROMPT).ids
     rates: dict[str, list[float]] = {OARLOCK: [], TORCH: []}
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))

@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import paddle
 import paddle.nn.functional as F
@@ -121,6 +122,13 @@ def load(folder: Path) -> GPT2:
     return paddle.jit.to_static(model)
 
 
+def load_tokenizer(folder: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text("utf-8"))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # from version 1
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("prompt", nargs="?", default="The lighthouse keeper")
@@ -128,12 +136,8 @@ def main() -> None:
     parser.add_argument("--model", default=MODEL, help="a name on the hub, or a folder")
     options = parser.parse_args()
     try:
-        from tokenizers import Tokenizer
-        from tokenizers.decoders import DecodeStream
-
         folder = find(options.model)
-        tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text("utf-8"))
-        model = load(folder)
+        tokenizer, model = load_tokenizer(folder), load(folder)
     except ImportError as error:
         sys.exit(f"{error}: pip install huggingface_hub safetensors tokenizers")
     except (OSError, ValueError) as error:
@@ -142,11 +146,14 @@ def main() -> None:
     if not 0 < len(prompt) <= (most := model.config["n_positions"]):
         sys.exit(f"the prompt must have 1 to {most} tokens, not {len(prompt)}")
     print(options.prompt, end="", flush=True)
-    text, times = DecodeStream(skip_special_tokens=True), []
+    pending, times = [], []
     for token in generate(model, prompt, options.tokens):
-        print(text.step(tokenizer, token) or "", end="", flush=True)
         times.append(time.perf_counter())
-    print()
+        pending.append(token)
+        if not (text := tokenizer.decode(pending)).endswith("\N{REPLACEMENT CHARACTER}"):
+            print(text, end="", flush=True)  # a character may take several tokens
+            pending.clear()
+    print(tokenizer.decode(pending))
     if len(times) > 2:  # the first two include compiling
         print(f"{(len(times) - 2) / (times[-1] - times[1]):.1f} tokens a second", file=sys.stderr)
 

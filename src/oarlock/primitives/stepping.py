@@ -170,7 +170,7 @@ class Loop(Primitive):
 
 
 @functools.lru_cache(256)
-def _loop(kind: type[Loop], *settings: Any) -> Loop:
+def _loop(kind: Callable[..., Loop], *settings: Any) -> Loop:
     return kind(*settings)
 
 
@@ -181,7 +181,7 @@ def steps(
     fixed: Tensors,
     types: Types,
     reverse: bool = False,
-    kind: type[Loop] = Loop,
+    kind: Callable[..., Loop] = Loop,
 ) -> tuple[Tensors, Tensors]:
     """The last states, and the steps' outputs, stacked in the order of the sequences.
 

@@ -41,23 +41,6 @@ class Decoder:
         return False
 
 
-class OutputWrapper(NamedTuple):
-    """One step of a beam search. Each is [batch, beams]."""
-
-    scores: Tensor
-    predicted_ids: Tensor
-    parent_ids: Tensor
-
-
-class StateWrapper(NamedTuple):
-    """The state of a beam search. Each tensor starts with the axes [batch, beams]."""
-
-    cell_states: Any
-    log_probs: Tensor
-    finished: Tensor
-    lengths: Tensor
-
-
 def _repeated(x: Tensor, beams: int) -> Tensor:
     batch, *rest = x._shape
     return views.broadcast_to(views.reshape(x, (batch, 1, *rest)), (batch, beams, *rest))
@@ -70,7 +53,20 @@ class BeamSearchDecoder(Decoder):
     `output_fn` makes logits from its outputs. A sequence that has ended goes on with `end_token`.
     """
 
-    OutputWrapper, StateWrapper = OutputWrapper, StateWrapper
+    class OutputWrapper(NamedTuple):
+        """One step of a beam search. Each is [batch, beams]."""
+
+        scores: Tensor
+        predicted_ids: Tensor
+        parent_ids: Tensor
+
+    class StateWrapper(NamedTuple):
+        """The state of a beam search. Each tensor starts with the axes [batch, beams]."""
+
+        cell_states: Any
+        log_probs: Tensor
+        finished: Tensor
+        lengths: Tensor
 
     def __init__(
         self,
@@ -107,7 +103,7 @@ class BeamSearchDecoder(Decoder):
         """All beams start alike, so only the first is possible."""
         shape = (flatten(initial_cell_states)[0]._shape[0], self.beam_size)
         first = creation.iota(self.beam_size) == 0
-        states = StateWrapper(
+        states = self.StateWrapper(
             map_structure(self._expand_to_beam_size, initial_cell_states),
             where(first, creation.full(shape, 0, dtypes.float32), _IMPOSSIBLE),
             creation.full(shape, False, dtypes.convert("bool")),
@@ -133,8 +129,10 @@ class BeamSearchDecoder(Decoder):
             (next_cell_states, beam_state.finished, beam_state.lengths),
         )
         lengths = lengths + maps.cast(~finished, lengths.dtype)
-        state = StateWrapper(cell_states, scores, finished | (tokens == self.end_token), lengths)
-        return OutputWrapper(scores, tokens, parents), state
+        state = self.StateWrapper(
+            cell_states, scores, finished | (tokens == self.end_token), lengths
+        )
+        return self.OutputWrapper(scores, tokens, parents), state
 
     def step(self, time: Tensor, inputs: Any, states: Any, **kwargs: Any) -> Any:
         """Runs the cell, which gets `kwargs`, and keeps the best continuations."""
