@@ -273,6 +273,14 @@ def test_compiled_eager_gradients(row):
             assert_close(got, want, row, usual_dtype(row), f"case {number}")
 
 
+@pytest.mark.slow
+@rows(lambda row: row.unknown)
+def test_replayed_plans(row):
+    """The second size is recorded, and the third replays that record."""
+    with path(compiled=True):
+        check_program(row, [LARGE | {"m": m} for m in (19, 17, 18)])
+
+
 @rows(lambda row: "f" in row.kinds)
 def test_aliasing(row):
     for case in row.cases:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from oarlock.core import tracked
 from oarlock.core.errors import RangeError
 
 Shape = tuple[Any, ...]
@@ -122,7 +123,7 @@ def symbols(value: Any) -> set[Symbol]:
 def deferred(function: Callable[..., Any], *arguments: Any) -> Any:
     """`function(*arguments)` now if its sizes are known, or else a Dim that stands for it."""
     if is_known(arguments):
-        return function(*arguments)
+        return tracked.call(function, *arguments)
     return Dim(1, Counter([_Deferred(function, arguments, symbols(arguments))]))
 
 
@@ -135,7 +136,7 @@ def resolve(value: Any, bound: dict[Any, int]) -> Any:
     result = value.scale
     for factor in value.factors.elements():
         if factor not in bound and isinstance(factor, _Deferred):
-            bound[factor] = factor.function(*resolve(factor.arguments, bound))
+            bound[factor] = tracked.call(factor.function, *resolve(factor.arguments, bound))
         result *= bound[factor]
     return result
 

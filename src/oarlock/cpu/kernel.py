@@ -49,24 +49,20 @@ def _routine_address(*key: Any) -> int:
     return jit.load(f"routine {key}", functools.partial(routines.generate, *key))
 
 
-def routine_job(routine: Routine) -> Job:
-    address = _routine_address(routine.kind, routine.variant, routine.dtype)
-    return Job(address, *routines.arrange(routine, pool.thread_count()), routine.buffers)
-
-
-def loop_job(launch: Launch) -> Job:
+def job_for(work: Product | Routine | None, launch: Launch | None, buffers: list[Buffer]) -> Job:
+    """Beside a product, `launch` is its epilogue."""
+    if isinstance(work, Routine):
+        address = _routine_address(work.kind, work.variant, work.dtype)
+        return Job(address, *routines.arrange(work, pool.thread_count()), buffers)
+    if work:
+        after = (_address(launch.program), launch.arguments) if launch else (0, [])
+        kind = gemm if work.rows else gemv
+        arranged = kind.arrange(work, pool.thread_count(), *after)
+        return Job(_product_address(kind, work.dtype), *arranged, buffers)
+    assert launch
     items = forms.count_items(launch.program, launch.extents)
     chunks = min(items, math.prod(launch.extents) * launch.cost // _WORK_PER_CHUNK)
-    return Job(_address(launch.program), items, chunks, launch.arguments, launch.buffers)
-
-
-def product_job(product: Product, epilogue: Launch | None) -> Job:
-    after = (_address(epilogue.program), epilogue.arguments) if epilogue else (0, [])
-    kind = gemm if product.rows else gemv
-    items, chunks, arguments = kind.arrange(product, pool.thread_count(), *after)
-    buffers = [access.buffer for access in (product.a, product.b, product.c) if access.buffer]
-    buffers += epilogue.buffers if epilogue else []
-    return Job(_product_address(kind, product.dtype), items, chunks, arguments, buffers)
+    return Job(_address(launch.program), items, chunks, launch.arguments, buffers)
 
 
 def segment(jobs: Iterable[Job], locate: Callable[[Buffer], tuple[int, int]]) -> Segment:

@@ -121,7 +121,7 @@ def _phase(
     """For the inputs `phase`, `phase + stride`, ...: how many there are, the taps that reach them
     (last first), and the first output that those read, which may be negative."""
     taps = [tap for tap in range(length) if (phase + low - tap * dilation) % stride == 0]
-    count = len(range(phase, size, stride))
+    count = -((phase - size) // stride)
     if not taps:
         return count, range(0), 0
     backwards = range(taps[-1], -1, -(stride // math.gcd(stride, dilation)))

@@ -11,7 +11,7 @@ import struct
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from oarlock.core import dtypes
+from oarlock.core import dtypes, tracked
 from oarlock.kernels.expr import Access, Buffer, Expr, cost_of
 from oarlock.kernels.grouping import Group
 from oarlock.kernels.steps import Store
@@ -84,6 +84,10 @@ class Launch(NamedTuple):
     cost: int  # for each point of the loop nest
 
 
+def _bits(number: float) -> int:
+    return struct.unpack("q", struct.pack("d", number))[0]
+
+
 class _Code:
     """Numbers a group's expressions, sharing equal ones and passing stored values on directly."""
 
@@ -117,7 +121,7 @@ class _Code:
             attr = self.stream(expr.access)
         elif expr.op == "scalar":
             is_float = expr.dtype.kind == "f"
-            self.scalars.append(struct.unpack("q", struct.pack("d", attr))[0] if is_float else attr)
+            self.scalars.append(tracked.call(_bits, attr) if is_float else attr)
             attr = len(self.scalars) - 1
         self._numbered[expr] = self._add(expr.op, expr.dtype.label, args, attr)
         return self._numbered[expr]
@@ -165,7 +169,7 @@ def make_launch(group: Group, wanted: Collection[Buffer]) -> Launch:
             for axis in axes:
                 step = axis[2][number]
                 known = step == 0 or (step == 1 and axis is axes[-1])
-                pattern.append(step if known else -len(arguments))
+                pattern.append(int(step) if known else -len(arguments))
                 arguments += [] if known else [step]
             shared[buffer, own] = tuple(pattern)
         slot = None if buffer is None else buffers.setdefault(buffer, len(buffers))

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes
+from oarlock.core import dtypes, tracked
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
 from oarlock.graph.ir import Node, Var
@@ -32,6 +32,15 @@ _CONVOLUTIONS = {
     "convolve_input_gradient": convolution.input_gradient,
     "convolve_weight_gradient": convolution.weight_gradient,
 }
+
+
+def _constant(value: Any, dtype: dtypes.DType) -> Any:
+    return creation.scalar_array(value, dtype).item()
+
+
+def _folded(rule: Primitive, operands: Any, params: Any, dtype: dtypes.DType) -> Any:
+    arrays = [np.array(value, own.numpy) for value, own in operands]
+    return rule.run(arrays, dict(params), ((), dtype.numpy)).item()
 
 
 class Lowering:
@@ -136,13 +145,14 @@ class Lowering:
     def _fill(self, fill: Any, inputs: list[Var], params: Any, shape: Shape, dtype: Any) -> Value:
         if fill.name == "iota":
             return Value(shape, Expr("index", dtype, access=Access(None, 0, (int(shape[0] > 1),))))
-        return Value(shape, number(creation.scalar_array(params["value"], dtype).item(), dtype))
+        return Value(shape, number(tracked.call(_constant, params["value"], dtype), dtype))
 
     def _map(self, rule: Any, inputs: list[Var], params: Any, shape: Shape, dtype: Any) -> Value:
         args = [self._broadcast(var, shape) for var in inputs]
         if all(arg.op in ("literal", "scalar") for arg in args):
-            arrays = [np.array(arg.attr, arg.dtype.numpy) for arg in args]
-            return Value(shape, number(rule.run(arrays, params, ((), dtype.numpy)).item(), dtype))
+            given = tuple([(arg.attr, arg.dtype) for arg in args])
+            folded = tracked.call(_folded, rule, given, tuple(params.items()), dtype)
+            return Value(shape, number(folded, dtype))
         args = [arg.cast(dtypes.computed_in(arg.dtype)) for arg in args]
         if callable(rule.scalar):
             result = rule.scalar(*args)
@@ -168,7 +178,7 @@ class Lowering:
         parts = [self._values[var] for var in inputs]
         order = parts[0].order()
         if join is windows.padded:
-            fill = creation.scalar_array(params["value"], dtype).item()
+            fill = tracked.call(_constant, params["value"], dtype)
             return self.steps.pad(parts[0], params["widths"], fill, order)
         result = allocate(shape, dtype, order, joined=True)
         if join is views.put_view:

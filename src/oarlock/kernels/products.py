@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from oarlock.core import tracked
 from oarlock.core.dtypes import DType
 from oarlock.kernels.expr import Access
 from oarlock.kernels.steps import Steps, Store
@@ -85,6 +86,12 @@ def _streams(columns: Axis, depth: list[Axis]) -> bool:
     return columns[2] == 1 or depth[0][1:3] == (1, 1)
 
 
+def _count_parts(depth: int, size: int, batch: int) -> int:
+    """Into how many parts a sum is split, for a result of `size` elements."""
+    parts = min(depth // _SHORTEST_PART, 4 * _SMALL_RESULT // size, 32)
+    return 1 if parts < 4 or batch >= 16 else 1 << parts.bit_length() - 1
+
+
 def contract(
     steps: Steps, a: Value, b: Value, axes: Sequence[int], target: Value | None = None
 ) -> Value:
@@ -107,11 +114,10 @@ def contract(
         return target
     steps.items.append(product)
     size = math.prod(kept)
-    parts = min(extent(product.depth) // _SHORTEST_PART, 4 * _SMALL_RESULT // size, 32)
-    inner_products = not product.rows and product.columns[2] != 1 and size >= 1024
-    if given or parts < 4 or extent(product.batch) >= 16 or inner_products:
+    parts = tracked.call(_count_parts, extent(product.depth), size, extent(product.batch))
+    if given or parts == 1 or (not product.rows and product.columns[2] != 1 and size >= 1024):
         return target
-    product.parts, product.part_stride = 1 << parts.bit_length() - 1, size
+    product.parts, product.part_stride = parts, size
     partial = allocate((product.parts, *kept), dtype, range(len(kept) + 1))
     product.c = partial.access
     return steps.fold_in_order(partial, [0], "add").sliced((0,))

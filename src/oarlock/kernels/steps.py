@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from oarlock.core import tracked
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
 from oarlock.kernels.expr import Access, Buffer, Expr, NotFusable, number
@@ -96,7 +97,7 @@ class Steps:
                 shape = list(value.shape)
                 shape[axes[0] : axes[1] + 1] = 1, shape[axes[0]] * shape[axes[1]]
                 return self.fold_in_order(value.reshaped(shape), axes, combine)
-        if length := _piece_length(value.shape, axes):
+        if length := tracked.call(_piece_length, value.shape, axes):
             return self._fold_in_pieces(value, axes, combine, length).reshaped(kept)
         target = allocate(kept, value.expr.dtype, range(len(kept)))
         self.items.append(Store(value.shape, target.access, value.expr, combine))

@@ -9,6 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 
+from oarlock.core import tracked
 from oarlock.core.dtypes import DType
 from oarlock.core.sizes import Shape
 from oarlock.kernels.expr import Expr, number
@@ -58,9 +59,13 @@ def pays(output: Shape, weight: Shape, how: Geometry) -> bool:
     """Whether there are enough channels and tiles to repay the transforms."""
     if weight[2:] != (3, 3) or (how.strides, how.dilations, how.groups) != ((1, 1), (1, 1), 1):
         return False
+    return tracked.call(_is_large, tuple(output), tuple(weight), how.padding)
+
+
+def _is_large(output: Shape, weight: Shape, padding: Widths) -> bool:
     tiles = output[0] * math.prod(_tiles(output))
     full = math.prod(output) >= output[1] * tiles * _TILE**2 * 0.6
-    uncut = min(min(pair) for pair in how.padding) >= 0
+    uncut = min(min(pair) for pair in padding) >= 0
     return min(weight[:2]) >= 32 and tiles >= 48 and full and uncut
 
 
@@ -155,12 +160,12 @@ def _evaluated(
     return _flat(target)
 
 
-def _batches(output: Shape, channels: int) -> list[tuple[int, int]]:
+def _batches(output: Shape, channels: int) -> tuple[tuple[int, int], ...]:
     """Ranges of images whose points stay in cache from one kernel to the next."""
     tiles = math.prod(_tiles(output))
     wanted = max(_CACHED_POINTS // (_SPAN**2 * (channels + output[1])), _FEWEST_TILES)
     count = max(1, min(output[0], output[0] * tiles // wanted))
-    return list(itertools.pairwise(output[0] * part // count for part in range(count + 1)))
+    return tuple(itertools.pairwise(output[0] * part // count for part in range(count + 1)))
 
 
 def convolve(steps: Steps, image: Value, weight: Value, shape: Shape, padding: Widths) -> Value:
@@ -174,7 +179,7 @@ def convolve(steps: Steps, image: Value, weight: Value, shape: Shape, padding: W
     _transform(steps, _OF_FILTER, taps, kernels)
     covered = (*shape[:2], *(count * _TILE for count in tiles))
     result = allocate(covered, dtype, _CHANNELS_LAST, joined=True)
-    for batch in _batches(shape, channels):
+    for batch in tracked.call(_batches, shape, channels):
         points = _evaluated(steps, _OF_IMAGE, image.narrowed(0, *batch), padding, tiles)
         space = (points.shape[1], _SPAN**2, channels, filters)
         a = points.arranged([1, 0, 2, None], space)
@@ -188,7 +193,7 @@ def convolve(steps: Steps, image: Value, weight: Value, shape: Shape, padding: W
 
 def weight_gradient(steps: Steps, image: Value, g: Value, padding: Widths) -> Value:
     tiles, channels, filters, dtype = _tiles(g.shape), image.shape[1], g.shape[1], g.expr.dtype
-    batches = _batches(g.shape, channels)
+    batches = tracked.call(_batches, g.shape, channels)
     parts = allocate((len(batches), 3, 3, channels, filters), dtype, range(5), joined=True)
     for part, batch in enumerate(batches):
         points = _evaluated(steps, _OF_IMAGE, image.narrowed(0, *batch), padding, tiles)

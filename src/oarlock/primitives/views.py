@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import memory, sizes, strides
+from oarlock.core import memory, sizes, strides, tracked
 from oarlock.core.primitive import Primitive, Rule
 from oarlock.core.sizes import Dim, Shape
 from oarlock.core.state import settings, state
@@ -181,6 +181,12 @@ def slice_shape(old: Shape, key: Key) -> Shape:
     return (*shape, *old[axis:])
 
 
+def _walk(size: int, entry: tuple[Any, ...]) -> tuple[int, int]:
+    """A slice's first index, and its step; 0 if it takes one element."""
+    taken = range(*slice(*entry).indices(size))
+    return taken.start, 0 if len(taken) == 1 else taken.step
+
+
 def slice_layout(old: Shape, old_strides: Strides, key: Key) -> Layout:
     offset, new, axis = 0, [], 0
     for entry in key:
@@ -188,9 +194,9 @@ def slice_layout(old: Shape, old_strides: Strides, key: Key) -> Layout:
             new.append(0)
             continue
         if type(entry) is tuple:
-            taken = range(*slice(*entry).indices(old[axis]))
-            offset += taken.start * old_strides[axis]
-            new.append(0 if len(taken) == 1 else taken.step * old_strides[axis])
+            start, step = (0, 1) if entry == WHOLE else tracked.call(_walk, old[axis], entry)
+            offset += start * old_strides[axis]
+            new.append(step * old_strides[axis])
         else:
             offset += entry % old[axis] * old_strides[axis]
         axis += 1

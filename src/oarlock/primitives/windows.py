@@ -20,7 +20,7 @@ Ints = tuple[int, ...]
 
 
 def _pad_type(x: Any, widths: Widths, value: Any) -> tuple[Shape, np.dtype]:
-    if any(type(width) is int and width < 0 for pair in widths for width in pair):
+    if any(sizes.is_known(width) and width < 0 for pair in widths for width in pair):
         raise ValueError(f"padding must not be negative, got {[list(pair) for pair in widths]}")
     return tuple(size + (low + high) for size, (low, high) in zip(x.shape, widths)), x.dtype
 

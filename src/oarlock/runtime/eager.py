@@ -16,7 +16,7 @@ from oarlock.core.tensor import Tensor
 from oarlock.graph.ir import Graph, Node, Var
 from oarlock.primitives import maps
 from oarlock.runtime import capture
-from oarlock.runtime.plan import Plan
+from oarlock.runtime.plan import Plan, Planner
 from oarlock.runtime.steps import Shortcut
 
 _SIGNATURES_KEPT = 2048
@@ -31,7 +31,7 @@ def _primitive_plan(
     inputs = {Var(shape, dtype): (shape, strides) for shape, strides, dtype in operands}
     outputs = [Var(*primitive.infer(*inputs, **dict(params)))]
     node = Node(primitive, list(inputs), outputs, dict(params))
-    plan = Plan([node], inputs, outputs, {}, contiguous=primitive is maps.copy)
+    plan = Planner([node], list(inputs), outputs, (), primitive is maps.copy)(list(inputs.values()))
     return plan, plan.shortcut()
 
 

@@ -13,7 +13,8 @@ from oarlock.core import events, sizes
 from oarlock.core.state import settings
 from oarlock.graph import ir
 from oarlock.graph.ir import Node, Var
-from oarlock.runtime.plan import Layout, Plan, Spare
+from oarlock.runtime.blueprint import Layout
+from oarlock.runtime.plan import Plan, Planner, Spare
 
 Runner = Callable[[Sequence[np.ndarray], Spare], list[np.ndarray]]
 _PLANS_KEPT = 64
@@ -39,11 +40,8 @@ class _Stage:
         self.inputs = list({var: 0 for node in nodes for var in node.inputs if var not in made})
         used = sizes.symbols(tuple(tuple(node.params.values()) for node in nodes))
         self.symbols = list(used - (ir.symbols_set_by(self.reveals) if self.reveals else set()))
-        self._plan = functools.lru_cache(_PLANS_KEPT)(self._make_plan)
-
-    def _make_plan(self, layouts: tuple[Any, ...], values: tuple[int, ...]) -> Plan:
-        bound = dict(zip(self.symbols, values))
-        return Plan(self.nodes, dict(zip(self.inputs, layouts)), self.outputs, bound)
+        self.planner = Planner(nodes, self.inputs, self.outputs, self.symbols)
+        self._plan = functools.lru_cache(_PLANS_KEPT)(self.planner)
 
     def plan_for(self, layouts: tuple[Layout, ...], bound: dict[Any, int]) -> Plan:
         return self._plan(layouts, tuple(map(bound.__getitem__, self.symbols)))

@@ -2,74 +2,44 @@
 
 from __future__ import annotations
 
-import itertools
-import math
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from oarlock.core import errors, memory, sizes, strides
-from oarlock.core.state import settings
-from oarlock.graph import ir, text
+from oarlock.core import tracked
 from oarlock.graph.ir import Node, Var
-from oarlock.kernels import grouping
-from oarlock.kernels.expr import Access, Buffer
-from oarlock.kernels.lowering import Lowering
-from oarlock.kernels.overwriting import overwritable
-from oarlock.kernels.steps import HostCall
-from oarlock.kernels.values import Value, load
-from oarlock.runtime.steps import Fault, HostStep, NativeStep, Shortcut, make_job, strided, view_for
+from oarlock.runtime.blueprint import Blueprint, Kernels, Layout
+from oarlock.runtime.steps import Fault, HostStep, NativeStep, Shortcut, strided
 
-Layout = tuple[tuple[int, ...], tuple[int, ...]]
-"""An array's shape, and its strides in bytes."""
 Spare = Mapping[Var, int] | None
 """For some outputs, the id of an input array that the output may be written over."""
 
+_RECORDS_KEPT = 32
+_FREE_RECORDS = 8  # further ones must be earned by replays
+
 
 class Plan:
-    """Fused kernels and NumPy calls; only the latter if every value is small, or without `fuse`.
-
-    Each output has memory of its own, with the axes in any order unless `contiguous` is set.
-    """
+    """A Blueprint with `values` for its tracked numbers. `plain` makes it again without kernels."""
 
     def __init__(
-        self,
-        nodes: Sequence[Node],
-        inputs: Mapping[Var, Layout],
-        outputs: Sequence[Var],
-        bound: dict[Any, int],
-        contiguous: bool = False,
-        fuse: bool = True,
+        self, blueprint: Blueprint, plain: Callable[[], Blueprint], values: list[Any] | None = None
     ) -> None:
-        self._arguments = nodes, inputs, outputs, bound, contiguous
-        typed, shapes = _infer(nodes, {var: shape for var, (shape, _) in inputs.items()}, bound)
-        largest = max((math.prod(s) for s in shapes.values() if None not in s), default=0)
-        if settings.debug:
-            names = {var: f"in{number}" for number, var in enumerate(inputs)}
-            text.report("graph\n  " + text.describe(nodes, names).replace("\n", "\n  "))
-        loads = {var: _input_value(var, *layout) for var, layout in inputs.items()}
-        lowered = Lowering(nodes, loads, outputs, fuse and largest >= settings.compile_graph)
-        for node, params, types in typed:
-            lowered.add(node, params, types)
-        given = {value.buffer: value for value in loads.values()}
-        results = [lowered.output(var, contiguous) for var in outputs]
-        buffers = [value.buffer for value in results]
-        from_numpy = {b for s in lowered.steps.items if isinstance(s, HostCall) for b in s.writes}
-        for value in results:  # a kernel's result can be allocated in its final shape
-            in_order = value.access.strides == strides.contiguous(value.shape)
-            if in_order and value.buffer not in from_numpy:
-                value.buffer.shape = value.shape
-        self._inputs = list(given)
-        self._results, self._views = buffers, list(map(view_for, results))
-        scheduled = grouping.schedule(lowered.steps.items, buffers)
-        pairs = overwritable(scheduled, list(loads.values()), results)
-        self._steps = _make_steps(scheduled, given, buffers, {buffers[index] for index, _ in pairs})
-        self._overwritable = [(outputs[index], index, number) for index, number in pairs]
+        resolve = _same if values is None else functools.partial(tracked.resolve, values=values)
+        self._inputs, self._results, self._plain = blueprint.inputs, blueprint.results, plain
+        self._views, self._overwritable = resolve(blueprint.views), blueprint.overwritable
+        self._steps = [
+            (
+                NativeStep(step, resolve) if isinstance(step, Kernels) else HostStep(step, resolve),
+                dead,
+            )
+            for step, dead in blueprint.steps
+        ]
 
     def shortcut(self) -> Shortcut | None:
         """A quicker way to run a plan that is one step with one C-contiguous result."""
-        if len(self._steps) != 1 or self._views != [None]:
+        if len(self._steps) != 1 or self._views != (None,):
             return None
         return self._steps[0][0].shortcut(self._inputs, self._results[0])
 
@@ -90,73 +60,71 @@ class Plan:
         else:
             results = list(map(arrays.__getitem__, self._results))
             return list(map(strided, results, views)) if any(views) else results
-        return Plan(*self._arguments, fuse=False).run(inputs)
+        return Plan(self._plain(), self._plain).run(inputs)
 
 
-def _infer(
-    nodes: Sequence[Node], shapes: dict[Var, Any], bound: dict[Any, int]
-) -> tuple[list[tuple[Node, dict[str, Any], Any]], dict[Var, Any]]:
-    """Each node's parameters and result types for these sizes, which checks them."""
-    typed = []
-    for node in nodes:
-        try:
-            params = node.params
-            if node.primitive is not ir.read_size:
-                params = sizes.resolve_params(params, bound)
-            types = node.primitive.infer(*[Var(shapes[v], v.dtype) for v in node.inputs], **params)
-            for var, (shape, dtype) in zip(node.outputs, types if type(types) is list else [types]):
-                shapes[var] = shape
-                if None not in shape:
-                    memory.check_allocation(shape, dtype)
-        except (ValueError, IndexError, MemoryError) as error:
-            errors.label(error, node.operator or node.primitive.name)
-            raise
-        typed.append((node, params, types))
-    return typed, shapes
+def _same(value: Any) -> Any:
+    return value
 
 
-def _input_value(var: Var, shape: tuple[int, ...], spacing: tuple[int, ...]) -> Value:
-    buffer = Buffer(shape, var.dtype)
-    steps = [0 if size == 1 else step // var.dtype.itemsize for size, step in zip(shape, spacing)]
-    return load(buffer, Access(buffer, 0, tuple(steps)))
+class Planner:
+    """Makes the plans of one graph.
 
-
-def _make_steps(
-    scheduled: Sequence[Any],
-    inputs: Mapping[Buffer, Value],
-    results: list[Buffer],
-    late: set[Buffer],
-) -> list[tuple[HostStep | NativeStep, list[Buffer]]]:
-    """Each step that is needed, with the buffers that it is the last to use.
-
-    late: results that may hold an input's elements until the moment that they are stored.
+    From the second on it records its own work, with the numbers that have varied so far tracked.
+    A plan for further sizes is then a replay, which costs a small part of planning.
     """
-    runs = [list(run) for _, run in itertools.groupby(scheduled, key=_run_key)]
-    first_written: dict[Buffer, int] = {}
-    for number, run in enumerate(runs):
-        for item in run:
-            for buffer in item.writes:
-                first_written.setdefault(buffer, number)
-    wanted, steps = set(results), []
-    for number, run in reversed(list(enumerate(runs))):
-        step: HostStep | NativeStep
-        if isinstance(run[0], HostCall):
-            step = HostStep(run[0], inputs)
-        else:
-            jobs, inside = [], set()
-            for group in reversed(run):
-                if needed := {b for b in group.writes if b in wanted or b in inside}:
-                    jobs.append(make_job(group, needed, late))
-                    inside.update(jobs[-1][1].buffers)
-            if not jobs:
-                continue
-            private = {b for b in inside if first_written.get(b) == number and b not in wanted}
-            step = NativeStep(jobs[::-1], private)
-        steps.append((step, [b for b in set(step.touches) if b not in wanted and b not in inputs]))
-        wanted.update(step.touches)
-    return steps[::-1]
 
+    def __init__(
+        self,
+        nodes: Sequence[Node],
+        inputs: Sequence[Var],
+        outputs: Sequence[Var],
+        symbols: Sequence[Any] = (),
+        contiguous: bool = False,
+    ) -> None:
+        self._nodes, self._inputs, self._outputs = nodes, inputs, outputs
+        self._symbols, self._contiguous = symbols, contiguous
+        self._first: list[int] | None = None
+        self._varying: list[int] = []
+        self._records: list[tuple[list[int], tracked.Record, Blueprint]] = []
+        self.replays = self.recordings = 0
 
-def _run_key(item: Any) -> int:
-    """Kernels that follow each other share a key."""
-    return id(item) if isinstance(item, HostCall) else 0
+    def _blueprint(self, numbers: list[Any], fuse: bool = True) -> Blueprint:
+        """`numbers` are each input's shape and strides, and then the symbols' values."""
+        layouts, at = {}, 0
+        for var in self._inputs:
+            middle, end = at + var.ndim, at + 2 * var.ndim
+            layouts[var], at = (tuple(numbers[at:middle]), tuple(numbers[middle:end])), end
+        bound = dict(zip(self._symbols, numbers[at:]))
+        return Blueprint(self._nodes, layouts, self._outputs, bound, self._contiguous, fuse)
+
+    def __call__(self, layouts: Sequence[Layout], values: Sequence[int] = ()) -> Plan:
+        numbers = [*(n for layout in layouts for part in layout for n in part), *values]
+        plain = functools.partial(self._blueprint, numbers, False)
+        self._first = first = self._first or numbers
+        changed = {at for at, (old, new) in enumerate(zip(first, numbers)) if old != new}
+        for varying, record, blueprint in self._records:
+            if changed.issubset(varying) and (
+                found := record.replay([numbers[at] for at in varying])
+            ):
+                self.replays += 1
+                return Plan(blueprint, plain, found)
+        self._varying = varying = sorted(changed.union(self._varying))
+        if varying and self.recordings < _FREE_RECORDS + self.replays:
+            self.recordings += 1
+            record, stand_ins = (
+                tracked.Record(inputs := [numbers[at] for at in varying]),
+                list(numbers),
+            )
+            for at, number in zip(varying, record.inputs):
+                stand_ins[at] = number
+            try:
+                with record.recording():
+                    blueprint = self._blueprint(stand_ins)
+            except Exception:
+                pass  # if the sizes are at fault, plain planning says how
+            else:
+                if found := record.replay(inputs):
+                    self._records = [(varying, record, blueprint), *self._records][:_RECORDS_KEPT]
+                    return Plan(blueprint, plain, found)
+        return Plan(self._blueprint(numbers), plain)

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import bisect
+import dataclasses
 import math
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from oarlock.core import errors, events, memory
+from oarlock.core.sizes import Shape
 from oarlock.core.state import settings
 from oarlock.graph import text
-from oarlock.kernels import loops, products
-from oarlock.kernels.expr import Buffer
-from oarlock.kernels.grouping import Group
+from oarlock.kernels.expr import Access, Buffer
+from oarlock.kernels.loops import Launch
+from oarlock.kernels.products import Product, extent
 from oarlock.kernels.routines import Routine
-from oarlock.kernels.steps import HostCall
-from oarlock.kernels.values import Value, load
+from oarlock.runtime.blueprint import Kernel, Kernels, NumPyCall, View
 
 if TYPE_CHECKING:
     from oarlock.cpu.kernel import Job
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 Arrays = dict[Buffer, np.ndarray]
 Shortcut = Callable[[Sequence[np.ndarray]], np.ndarray | None]
 """From a plan's inputs to its result, or to None after a fault."""
+Resolve = Callable[[Any], Any]
+"""Gives tracked numbers, in tuples at any depth, their values."""
 _FAILURES = (ValueError, IndexError, ArithmeticError)
 _BYTE = np.dtype(np.uint8)
 
@@ -35,43 +38,41 @@ class Fault(Exception):
     """A kernel met a bad value. Running the graph on NumPy tells which."""
 
 
-def view_for(value: Value, given: Value | None = None) -> Value | None:
-    """`value` if it needs `strided`; None if its buffer's array, laid out as `given`, is it."""
-    given = given or load(value.buffer)
-    return None if (value.shape, value.access) == (given.shape, given.access) else value
-
-
-def strided(array: np.ndarray, value: Value | None) -> np.ndarray:
-    """The view of a buffer's array that a load describes."""
-    if value is None:
+def strided(array: np.ndarray, view: View) -> np.ndarray:
+    """A view of a buffer's array."""
+    if view is None:
         return array
-    _, offset, steps = value.access
+    shape, offset, steps = view
     size = array.itemsize
     strides = tuple([step * size for step in steps])
     if array.flags.forc:
-        return np.ndarray(value.shape, array.dtype, array, offset * size, strides)
+        return np.ndarray(shape, array.dtype, array, offset * size, strides)
     interface = {
         "version": 3,
         "typestr": f"|V{size}",
-        "shape": value.shape,
+        "shape": shape,
         "strides": strides,
         "data": (array.ctypes.data + offset * size, True),
     }
     return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array)).view(array.dtype)
 
 
-def _report(kind: str, name: str, start: int) -> None:
-    end = time.perf_counter_ns()
+def _report(kind: str, name: str, start: int, end: int) -> None:
     events.report(kind, name, start, end)
     if settings.debug:
         text.report(f"{(end - start) / 1e3:10.1f} us  {kind} {name}")
 
 
 class HostStep:
-    def __init__(self, call: HostCall, inputs: Mapping[Buffer, Value]) -> None:
-        self._call = call
-        self._operands = [(v.buffer, view_for(v, inputs.get(v.buffer))) for v in call.operands]
-        self.touches = [*(buffer for buffer, _ in self._operands), *call.writes]
+    def __init__(self, step: NumPyCall, resolve: Resolve) -> None:
+        call, types = step.call, step.call.types
+        self._operands = list(zip((value.buffer for value in call.operands), resolve(step.views)))
+        self._call = dataclasses.replace(
+            call,
+            params={name: resolve(value) for name, value in call.params.items()},
+            types=list(map(resolve, types)) if type(types) is list else resolve(types),
+            operands=[],
+        )
 
     def run(self, arrays: Arrays) -> None:
         call, start = self._call, (settings.debug or events.listeners) and time.perf_counter_ns()
@@ -85,7 +86,7 @@ class HostStep:
             fresh = array.flags.c_contiguous and call.primitive.role != "view"
             arrays[buffer] = array if fresh else memory.copy(array)
         if start:
-            _report("numpy", call.primitive.name, start)
+            _report("numpy", call.primitive.name, start, time.perf_counter_ns())
 
     def shortcut(self, inputs: Sequence[Buffer], result: Buffer) -> Shortcut | None:
         """`run` with little Python, for a call that is all of a plan, on the inputs as they are."""
@@ -104,44 +105,41 @@ class HostStep:
         return run
 
 
-def make_job(
-    group: Group | Routine, wanted: Collection[Buffer], late: Collection[Buffer]
-) -> tuple[str, Job]:
-    """A name for the kernel that writes what is `wanted` of a group, and a call of it."""
-    from oarlock.cpu import kernel  # loads LLVM
+def _access(access: Access, resolve: Resolve) -> Access:
+    return Access(access.buffer, *resolve((access.offset, access.strides)))
 
-    if isinstance(group, Routine):
-        return f"{list(group.shape)} {group.kind}", kernel.routine_job(group)
-    product = group.product
-    stores = [store for store in group.stores if store.target.buffer in wanted]
-    launch = loops.make_launch(group, wanted) if stores else None
-    name = " ".join(dict.fromkeys(step.op for step in launch.program.code)) if launch else ""
-    if product:
-        sizes = map(
-            products.extent, (product.batch, product.rows, [product.columns], product.depth)
+
+def _resolved(kernel: Kernel, resolve: Resolve) -> Kernel:
+    work, launch, buffers = kernel
+    if launch:
+        extents, arguments = resolve((tuple(launch.extents), tuple(launch.arguments)))
+        launch = Launch(launch.program, list(extents), list(arguments), launch.buffers, launch.cost)
+    if isinstance(work, Routine):
+        operands = [_access(access, resolve) for access in work.operands]
+        shape, size = resolve((work.shape, work.size))
+        work = dataclasses.replace(work, shape=shape, size=size, operands=operands)
+    elif work:
+        a, b, c = (_access(end, resolve) for end in (work.a, work.b, work.c))
+        batch, rows, depth = (
+            list(map(resolve, axes)) for axes in (work.batch, work.rows, work.depth)
         )
-        name = f"{list(sizes)} product {name}".strip()
-    elif launch:
-        name = f"{launch.extents} {name}"
-    if settings.debug:
-        text.report(f"kernel {name}" + (f"\n  {launch.program}" if launch else ""))
-    if not product:
-        assert launch
-        return name, kernel.loop_job(launch)
-    job, made = kernel.product_job(product, launch), group.targets[0]
-    if made.buffer not in wanted:  # the sums can gather where the epilogue will overwrite them
-        for target in (store.target for store in stores if store.value.dtype is product.dtype):
-            if (
-                target.buffer
-                and not (target.buffer.joined or target.buffer in late)
-                and target[1:] == made[1:]
-            ):
-                buffers = [target.buffer if b is made.buffer else b for b in job.buffers]
-                return name, job._replace(buffers=buffers)
-    return name, job
+        columns, parts, part_stride = resolve((work.columns, work.parts, work.part_stride))
+        work = Product(work.dtype, a, b, c, batch, rows, columns, depth, parts, part_stride)
+    return Kernel(work, launch, buffers)
 
 
-def _lay_out(jobs: Sequence[Job], buffers: Collection[Buffer]) -> tuple[dict[Buffer, int], int]:
+def _name(kernel: Kernel) -> str:
+    work, launch, _ = kernel
+    if isinstance(work, Routine):
+        return f"{list(work.shape)} {work.kind}"
+    steps = " ".join(dict.fromkeys(step.op for step in launch.program.code)) if launch else ""
+    if work:
+        extents = map(extent, (work.batch, work.rows, [work.columns], work.depth))
+        return f"{list(extents)} product {steps}".strip()
+    return f"{launch and launch.extents} {steps}"
+
+
+def _lay_out(jobs: Sequence[Job], buffers: Mapping[Buffer, Shape]) -> tuple[dict[Buffer, int], int]:
     """Offsets for `buffers` in an arena, where those that are not live together may overlap."""
     last = {buffer: number for number, job in enumerate(jobs) for buffer in job.buffers}
     offsets: dict[Buffer, int] = {}
@@ -151,7 +149,7 @@ def _lay_out(jobs: Sequence[Job], buffers: Collection[Buffer]) -> tuple[dict[Buf
         live = [entry for entry in live if entry[2] >= number]
         for buffer in job.buffers:
             if buffer in buffers and buffer not in offsets:
-                length = (math.prod(buffer.shape) * buffer.dtype.itemsize + 63 & -64) + 576
+                length = (math.prod(buffers[buffer]) * buffer.dtype.itemsize + 63 & -64) + 576
                 gaps = zip([0, *(end for _, end, _ in live)], [*(s for s, _, _ in live), math.inf])
                 start = offsets[buffer] = next(low for low, high in gaps if high - low >= length)
                 bisect.insort(live, (start, start + length, last[buffer]))
@@ -162,25 +160,36 @@ def _lay_out(jobs: Sequence[Job], buffers: Collection[Buffer]) -> tuple[dict[Buf
 class NativeStep:
     """Kernels that run in one call. Buffers that only they use share an arena of the call's own."""
 
-    def __init__(self, named_jobs: Sequence[tuple[str, Job]], private: Collection[Buffer]) -> None:
-        from oarlock.cpu.kernel import segment
+    def __init__(self, step: Kernels, resolve: Resolve) -> None:
+        from oarlock.cpu.kernel import job_for, segment  # loads LLVM
 
-        self._named_jobs, jobs = named_jobs, [job for _, job in named_jobs]
+        self._step, self._resolve, jobs = step, resolve, []
+        for kernel in self._kernels():
+            jobs.append(job_for(*kernel))
+            if settings.debug:
+                program = f"\n  {kernel.launch.program}" if kernel.launch else ""
+                text.report(f"kernel {_name(kernel)}{program}")
+        private = {buffer: resolve(buffer.shape) for buffer in step.private}
         self._offsets, self._arena_size = _lay_out(jobs, private)
-        shared = dict.fromkeys(b for job in jobs for b in job.buffers if b not in private)
-        self.touches = list(shared)
-        self._slots = {buffer: slot for slot, buffer in enumerate(shared)}
-        self._make_segment, self._segment = segment, segment(jobs, self._locate)
+        self._shared = {
+            b: resolve(b.shape) for job in jobs for b in job.buffers if b not in private
+        }
+        self._slots = {buffer: slot for slot, buffer in enumerate(self._shared)}
+        self._make_job, self._make_segment = job_for, segment
+        self._segment = segment(jobs, self._locate)
+
+    def _kernels(self) -> list[Kernel]:
+        return [_resolved(kernel, self._resolve) for kernel in self._step.kernels]
 
     def _locate(self, buffer: Buffer) -> tuple[int, int]:
         return self._slots.get(buffer, len(self._slots)), self._offsets.get(buffer, 0)
 
     def run(self, arrays: Arrays) -> None:
         given = []
-        for buffer in self.touches:
+        for buffer, shape in self._shared.items():
             array = arrays.get(buffer)
             if array is None:
-                array = arrays[buffer] = memory.empty(buffer.shape, buffer.dtype)
+                array = arrays[buffer] = memory.empty(shape, buffer.dtype)
             given.append(array)
         if self._arena_size:
             given.append(memory.empty((self._arena_size,), _BYTE))
@@ -190,12 +199,12 @@ class NativeStep:
 
     def shortcut(self, inputs: Sequence[Buffer], result: Buffer) -> Shortcut | None:
         """`run` with little Python, for a step that is all of a plan with one result."""
-        if self._arena_size or not {*inputs, result}.issuperset(self.touches):
+        if self._arena_size or not {*inputs, result}.issuperset(self._shared):
             return None
         slots = {buffer: slot for slot, buffer in enumerate([*inputs, result])}
-        jobs = [job for _, job in self._named_jobs]
+        jobs = [self._make_job(*kernel) for kernel in self._kernels()]
         run = self._make_segment(jobs, lambda buffer: (slots[buffer], 0))
-        allocate = memory.allocator(result.shape, result.dtype)
+        allocate = memory.allocator(self._shared[result], result.dtype)
 
         def call(arrays: Sequence[np.ndarray]) -> np.ndarray | None:
             made = allocate()
@@ -204,9 +213,11 @@ class NativeStep:
         return call
 
     def _run_timed(self, given: tuple[np.ndarray, ...]) -> bool:
-        for name, job in self._named_jobs:
-            alone, start = self._make_segment([job], self._locate), time.perf_counter_ns()
+        for kernel in self._kernels():
+            alone = self._make_segment([self._make_job(*kernel)], self._locate)
+            start = time.perf_counter_ns()
             if alone(given):
                 return True
-            _report("kernel", name, start)
+            end = time.perf_counter_ns()
+            _report("kernel", _name(kernel), start, end)
         return False
