@@ -84,12 +84,14 @@ def test_streams_of_unequal_length_take_turns(persistent):
 
 
 @pytest.mark.parametrize("persistent", [False, True])
-def test_random_numbers_differ_by_worker_and_epoch_and_repeat_under_a_seed(persistent):
+@pytest.mark.parametrize("seed", [paddle.seed, np.random.seed], ids=["paddle", "numpy"])
+def test_random_numbers_differ_by_worker_and_epoch_and_repeat_under_a_seed(seed, persistent):
+    np.random.set_bit_generator(np.random.MT19937())  # as if it had never been seeded
     dataset = Made(lambda _: np.array([np.random.rand(), random.random(), paddle.rand([]).item()]))
     loader = io.DataLoader(dataset, batch_size=4, num_workers=2, persistent_workers=persistent)
     runs = []
     for _ in range(2):
-        paddle.seed(5)
+        seed(5)
         runs.append([x.tolist() for _ in range(2) for x in loader])
     assert runs[0] == runs[1] and len(np.unique(runs[0])) == 48
 

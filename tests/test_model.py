@@ -148,7 +148,8 @@ def test_export_passes_the_inputs_that_were_seen(monkeypatch):
 
 
 @pytest.mark.parametrize("level", ["O1", "O2"])
-def test_mixed_precision(tmp_path, level):
+def test_mixed_precision(tmp_path, monkeypatch, level):
+    monkeypatch.setenv("OARLOCK_AMP", "1")
     model = prepared(1.0, amp_configs={"level": level, "dtype": "bfloat16"})
     seen = []
     model.network.register_forward_post_hook(lambda layer, x, y: seen.append(y.dtype))

@@ -1,5 +1,7 @@
 """The same batches in the same order, given NumPy's seed."""
 
+import random
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,22 @@ def batches(**options):
 )
 def test_loader(agree, options):
     agree(batches, **options)
+
+
+def test_workers_draw_the_same_numbers(agree):
+    def draws():
+        class Noise(paddle.io.Dataset):
+            def __len__(self):
+                return 4
+
+            def __getitem__(self, index):
+                return np.array([np.random.rand(), random.random()])
+
+        np.random.seed(2)
+        loader = paddle.io.DataLoader(Noise(), num_workers=2)
+        return [list(loader) for _ in range(2)]
+
+    agree(draws)
 
 
 def test_samplers(agree):

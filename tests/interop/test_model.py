@@ -37,7 +37,8 @@ def train(**options):
     model.prepare(optimizer, paddle.nn.CrossEntropyLoss(), paddle.metric.Accuracy((1, 2)))
     model.fit(Samples(), Samples(), epochs=3, verbose=0, callbacks=Record(), **options)
     results = [model.evaluate(Samples(), 4, verbose=0), model.predict(Samples(), 4, verbose=0)]
-    return events, results, model.train_batch(x, y), model.eval_batch(x, y), model.predict_batch(x)
+    results += [model.train_batch([x], [y]), model.eval_batch([x], [y]), model.predict_batch([x])]
+    return events, results
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def _check_layout(shape: Any, dtype: Any, data: Any) -> None:
     require(len(data) == needed, f"an array of {dtype}{list(shape)} has data of {len(data)}")
 
 
-def _fill_array(array: np.ndarray, state: tuple[Any, ...]) -> None:
+def _fill_array(array: Any, state: tuple[Any, ...]) -> None:
     shape, dtype, fortran, data = state[-4:]
     data = list(_listed(data)) if dtype.hasobject else _bytes(data)
     _check_layout(shape, dtype, data)

@@ -54,7 +54,7 @@ def _stored(tensor: Tensor | DenseTensor) -> np.ndarray:
 
 def _as_tensor(array: np.ndarray, name: Any = None) -> Any:
     """A tensor that takes over `array`; or the array, if Paddle has no such dtype."""
-    if _TRUE_DTYPE in (metadata := array.dtype.metadata or {}):
+    if (metadata := array.dtype.metadata) and _TRUE_DTYPE in metadata:
         dtype = DType.__members__.get(metadata[_TRUE_DTYPE], dtypes.undefined)
         require(dtype.itemsize == array.itemsize and array.dtype.kind in "iu", "a dtype is invalid")
         array = array.view(dtype.numpy)

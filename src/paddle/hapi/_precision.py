@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-import paddle
 from oarlock.core.tensor import Tensor
+from paddle import amp
 
 _CASTING = {"custom_white_list", "custom_black_list", "dtype"}
 _SCALING = {
@@ -33,16 +33,16 @@ class Precision:
                 f"got {sorted(unknown)}"
             )
         self._casting = {key: options.pop(key) for key in _CASTING & options.keys()}
-        self.scaler: Any = None if self.level == "O0" else paddle.amp.GradScaler(**options)
+        self.scaler: Any = None if self.level == "O0" else amp.GradScaler(**options)
 
     def decorate(self, network: Any, optimizer: Any) -> None:
         if self.level == "O2":
-            paddle.amp.decorate(network, optimizer, "O2", self._casting.get("dtype", "float16"))
+            amp.decorate(network, optimizer, "O2", self._casting.get("dtype", "float16"))
 
     def casting(self) -> AbstractContextManager[Any]:
         if self.level == "O0":
             return nullcontext()
-        return paddle.amp.auto_cast(level=self.level, **self._casting)
+        return amp.auto_cast(level=self.level, **self._casting)
 
     def backward(self, loss: Tensor) -> None:
         (loss if self.scaler is None else self.scaler.scale(loss)).backward()

@@ -16,6 +16,7 @@ from oarlock.core.errors import AssertedError
 from oarlock.core.state import using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps
+from paddle.framework import io as checkpoints
 from paddle.hapi import model_summary
 from paddle.hapi._precision import Precision
 from paddle.hapi._structure import as_list, flattened
@@ -38,6 +39,11 @@ def _as_array(value: Any) -> Any:
     if not isinstance(value, Tensor):
         return value
     return (maps.widened(value) if value.dtype is paddle.bfloat16 else value).numpy()
+
+
+def _stacked(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """As in Paddle, vectors become rows if they can."""
+    return np.vstack(parts) if len({part.shape for part in parts}) == 1 else np.concatenate(parts)
 
 
 def _batches(data: Any, size: int, workers: int, shuffle: bool = False, drop: bool = False) -> Any:
@@ -171,8 +177,8 @@ class Model:
     def _split(self, batch: Any, logs: dict[str, Any], step: int) -> tuple[list[Any], list[Any]]:
         """The inputs and the labels."""
         fields = flattened(batch)
-        shape = getattr(fields[0], "shape", ())
-        logs.update(step=step, batch_size=shape[0] if len(shape) else 1)
+        shape = list(getattr(fields[0], "shape", ()))
+        logs.update(step=step, batch_size=shape[0] if shape else 1)
         labels = len(self._labels) or bool(self._loss or self._metrics)
         count = self._input_count or max(1, len(fields) - labels)
         return fields[:count], fields[count:]
@@ -184,7 +190,7 @@ class Model:
     def _run(
         self, mode: str, batches: Iterable[Any], events: CallbackList, limit: Any, group: int = 1
     ) -> dict[str, Any]:
-        """One pass of up to `limit` batches. Training updates after each `group`, and at the end."""
+        """A pass of up to `limit` batches. Training updates after each `group`, and the last."""
         logs: dict[str, Any] = {}
         steps, update = _length(batches, limit), True
         for metric in self._metrics:
@@ -310,7 +316,7 @@ class Model:
             events.on_batch_end("predict", step, logs)
         events.on_end("predict", logs)
         outputs = list(zip(*results))
-        return [*map(np.vstack, outputs)] if stack_outputs else outputs
+        return [*map(_stacked, outputs)] if stack_outputs else outputs
 
     # Files and reports
 
@@ -332,12 +338,13 @@ class Model:
         with using(None, grad=False):
             if not training:
                 specs = self._input_specs("save", RuntimeError)
-                paddle.jit.save(self.network, path, input_spec=specs)
+                jit: Any = paddle.jit
+                jit.save(self.network, path, input_spec=specs)
                 return
-            paddle.save(self.network.state_dict(), f"{path}.pdparams")
+            checkpoints.save(self.network.state_dict(), f"{path}.pdparams")
             for suffix, owner in self._training_state().items():
                 if (state := owner.state_dict()) or os.path.exists(path + suffix):
-                    paddle.save(state, path + suffix)
+                    checkpoints.save(state, path + suffix)
 
     def load(self, path: str, skip_mismatch: bool = False, reset_optimizer: bool = False) -> None:
         """Restore what `save` wrote; with `reset_optimizer`, only the network.
@@ -349,12 +356,12 @@ class Model:
         path = stem if suffix in (".pdparams", ".pdopt", ".pdmodel") else path
         if not os.path.exists(f"{path}.pdparams"):
             raise AssertedError(f"Model.load: the file {path}.pdparams does not exist")
-        saved, state = paddle.load(f"{path}.pdparams"), self.network.state_dict()
+        saved, state = checkpoints.load(f"{path}.pdparams"), self.network.state_dict()
         for key, tensor in state.items():
             if key not in saved:
                 problem = f"Model.load: {path}.pdparams lacks {key}"
-            elif saved[key].shape != tensor.shape:
-                problem = f"Model.load: {key} has shape {saved[key].shape}, not {tensor.shape}"
+            elif (shape := list(np.shape(saved[key]))) != tensor.shape:
+                problem = f"Model.load: {key} has shape {shape}, not {list(tensor.shape)}"
             else:
                 continue
             if not skip_mismatch:
@@ -364,7 +371,7 @@ class Model:
         with using(None, grad=False):
             for suffix, owner in self._training_state().items():
                 if not reset_optimizer and os.path.exists(path + suffix):
-                    owner.load_state_dict(paddle.load(path + suffix))
+                    owner.load_state_dict(checkpoints.load(path + suffix))
             self.network.set_state_dict(saved)
 
     def summary(self, input_size: Any = None, dtype: Any = None) -> dict[str, int]:

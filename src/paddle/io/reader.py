@@ -24,9 +24,10 @@ class DataLoader:
 
     With `num_workers`, processes take turns to load, each up to `prefetch_factor` batches ahead,
     and the order stays the same. Each gets a whole IterableDataset, which should split itself by
-    `get_worker_info`. NumPy, `random` and paddle are seeded anew for each worker and epoch. Workers
-    are forked on Linux, unless `multiprocessing.set_start_method` says otherwise. `timeout` is the
-    longest wait for a batch in seconds, with 0 for no limit.
+    `get_worker_info`. NumPy, `random` and paddle are seeded anew for each worker and epoch: from
+    `np.random.seed` if that was called, and otherwise from `paddle.seed`. Workers are forked on
+    Linux, unless `multiprocessing.set_start_method` says otherwise. `timeout` is the longest wait
+    for a batch in seconds, with 0 for no limit.
 
     In static mode, `return_list=False` makes each batch a list of one feed for `feed_list`.
     """

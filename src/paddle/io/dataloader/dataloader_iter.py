@@ -68,15 +68,11 @@ class LocalEpoch(Epoch):
 
 
 def _epoch_seed() -> int:
-    """From paddle's generator if that was ever seeded, or else from NumPy's, as in Paddle.
-
-    NumPy's is drawn from either way, so that the shuffle that follows is Paddle's.
-    """
-    seed = int(np.random.randint(sys.maxsize, dtype=np.int64))
-    generator = Generator()
+    """From NumPy's generator if that was seeded, as in Paddle, and otherwise from paddle's."""
+    if np.random.get_bit_generator().seed_seq is None:  # what `np.random.seed` leaves
+        return int(np.random.randint(sys.maxsize, dtype=np.int64))
     with using(None, grad=False):
-        is_seeded = generator.initial_seed() != generator._shelved[0].current_seed()
-        return generator.random() >> 1 if is_seeded else seed
+        return Generator().random() >> 1
 
 
 class WorkerEpoch(Epoch):

@@ -85,10 +85,9 @@ def _start_epoch(info: WorkerInfo, init: Callable[[int], None] | None) -> None:
     global _worker_info
     is_first, _worker_info = _worker_info is None, info
     if is_first or init is None:  # else the numbers go on, since `init` may have seeded them
-        seeds = np.random.SeedSequence([info.seed, info.id]).generate_state(6).tolist()
-        np.random.seed(seeds[:2])
-        random.seed(seeds[2] << 32 | seeds[3])
-        random_state.seed(seeds[4] << 31 | seeds[5] >> 1)
+        np.random.seed(np.random.SeedSequence([info.id, info.seed]).generate_state(4))
+        random.seed(info.seed + info.id)
+        random_state.seed(info.seed + info.id)
     if is_first and init is not None:
         init(info.id)
 
