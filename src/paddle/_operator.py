@@ -150,7 +150,7 @@ def _store(target: Any, value: Tensor) -> None:
     writes.store(target, value)
 
 
-def inplace(function: F, *, view: bool = False) -> F:
+def inplace(function: F, *, view: bool = False, method: bool = True) -> F:
     """The twin of an operator that leaves the result in its first operand, and returns that.
 
     view: whether the operator only changes the shape.
@@ -183,7 +183,8 @@ def inplace(function: F, *, view: bool = False) -> F:
 
     twin.__name__ = twin.__qualname__ = name
     twin.__doc__ = f"`{function.__name__}` in place: `{first}` takes the result, and is returned."
-    setattr(Tensor, name, twin)
+    if method:
+        setattr(Tensor, name, twin)
     return cast(F, twin)
 
 

@@ -39,3 +39,5 @@ def label(error: Exception, name: str) -> None:
     if len(error.args) == 1 and isinstance(error.args[0], str):
         message = error.__dict__.setdefault("_unlabelled", error.args[0])
         error.args = (f"{name}: {message}",)
+    if (note := getattr(name, "note", None)) and note not in getattr(error, "__notes__", ()):
+        error.add_note(note)  # in a Program, the line that built the operator

@@ -8,6 +8,7 @@ from paddle._operator import export
 from paddle.tensor import _methods
 from paddle.tensor import creation as _creation
 from paddle.tensor.attribute import *
+from paddle.tensor.compat_softmax import *
 from paddle.tensor.creation import *
 from paddle.tensor.einsum import *
 from paddle.tensor.linalg import *
