@@ -161,7 +161,7 @@ def test_reprs():
     ],
 )
 def test_refusals_name_the_layer(error, call):
-    with pytest.raises(error, match=r"^'?(Conv\dD|BatchNorm|ResNet|resnet|BasicBlock)\w*: "):
+    with pytest.raises(error, match=r"^'?(Conv\dD|pad|BatchNorm|ResNet|resnet|BasicBlock)\w*: "):
         call()
 
 

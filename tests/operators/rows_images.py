@@ -3,7 +3,7 @@ import numpy as np
 import paddle
 from operators.rows_convolution import any_format, per_axis, random_image
 from operators.rows_resampling import row
-from operators.table import Case, T
+from operators.table import Case, Fault, T
 
 MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
@@ -119,6 +119,10 @@ def vary_fold(d):
     return Case(T(d.integer(1, 2), taps * d.integer(1, 3), count), extents, *geometry)
 
 
+def pads_unevenly(x, output_sizes, kernel_sizes, strides=1, paddings=0, dilations=1):
+    return not np.array_equal(*np.resize(paddings, (2, 2)))
+
+
 IMAGE, ALL = T(2, 3, 4, 5), "buifc"
 
 ROWS = [
@@ -224,5 +228,6 @@ ROWS = [
         [Case(IMAGE, 4, 2), Case(T(1, 4, 2), 2, 2), Case(T(1, 5, 1), 2, 2), Case(T(1, 4, 1), 0, 2)],
         "ifc",
         vary=vary_fold,
+        faults=[Fault("the leading padding is counted in place of the trailing", pads_unevenly)],
     ),
 ]

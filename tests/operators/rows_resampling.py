@@ -57,7 +57,7 @@ def interpolate(
         steps = 1 / np.broadcast_to(scale_factor, len(old))
     if align_corners:
         steps = (old - 1) / np.maximum(new - 1, 1)
-    if align_corners or mode in ("bilinear", "bicubic"):
+    if align_corners or (mode in ("bilinear", "bicubic") and not antialias):
         steps = steps * (new > 1)
     centred = not align_corners and (align_mode == 0 or mode == "bicubic")
     if mode == "area":
@@ -136,12 +136,12 @@ def row(name, reference, cases, errors=(), kinds="f", **options):
     return Row(f"nn.functional.{name}", reference, cases, kinds, errors=errors, **options)
 
 
-def in_double(x, *args, mode="nearest", **options):
-    return x.dtype == "float64" and mode not in ("nearest", "area")
-
-
 def area_with_channels_last(x, *args, mode="nearest", data_format="NCHW", **options):
     return mode == "area" and data_format[-1] == "C"
+
+
+def recomputes_with_channels_last(x, *args, data_format="NCHW", **options):
+    return options.get("recompute_scale_factor") and data_format[-1] == "C"
 
 
 def resize_by_tensors(x, size=None, scale_factor=None):
@@ -149,7 +149,7 @@ def resize_by_tensors(x, size=None, scale_factor=None):
     return paddle.nn.functional.interpolate(x, size, scale_factor)
 
 
-SINGLE = Fault("coordinates are float32, so a float64 result is only good to 1e-7", in_double)
+RECOMPUTED = Fault("recompute_scale_factor ignores data_format", recomputes_with_channels_last)
 IMAGE, GRID = T(2, 3, 4, 5), T(2, 3, 3, 2)
 
 ROWS = [
@@ -180,6 +180,7 @@ ROWS = [
         kinds="buif",
         call=paddle.nn.functional.interpolate,
         vary=functools.partial(vary_resizing, modes=["nearest"]),
+        faults=[RECOMPUTED],
     ),
     row(
         "interpolate[tensors]",
@@ -206,7 +207,7 @@ ROWS = [
             Case(IMAGE, [2, 2], mode="bilinear", align_corners=1),
         ],
         vary=functools.partial(vary_resizing, modes=["linear", "linear", "bicubic", "area"]),
-        faults=[SINGLE, Fault("mode 'area' ignores data_format", area_with_channels_last)],
+        faults=[RECOMPUTED, Fault("mode 'area' ignores data_format", area_with_channels_last)],
     ),
     row(
         "upsample",
@@ -214,7 +215,6 @@ ROWS = [
         [Case(T("m", 2, 3, 4), [5, 6], mode="bilinear")],
         [Case(IMAGE)],
         vary=functools.partial(vary_resizing, modes=["nearest", "linear"], options=False),
-        faults=[SINGLE],
     ),
     row(
         "grid_sample",

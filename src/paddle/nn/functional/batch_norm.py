@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from oarlock.core import dtypes, sizes
 from oarlock.core.errors import AssertedError
@@ -18,6 +19,21 @@ from paddle.nn.functional._operands import as_floats, optional_vector
 __all__ = ["batch_norm"]
 
 _FORMATS = ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC")
+
+
+def channel_axis(x: Tensor, data_format: str) -> int:
+    """The format need not have the rank of `x`: it says only where the channels are."""
+    if data_format not in _FORMATS:
+        raise ValueError(f"data_format must be one of {_FORMATS}, got {data_format!r}")
+    if not 2 <= x.ndim <= 5:
+        raise AssertedError(f"needs an input of 2 to 5 axes, got shape {list(x._shape)}")
+    return 1 if data_format[1] == "C" else x.ndim - 1
+
+
+def as_epsilon(epsilon: float) -> float:
+    if not epsilon >= 0:
+        raise ValueError(f"epsilon must not be negative, got {epsilon}")
+    return float(epsilon)
 
 
 def _along(vector: Tensor, x: Tensor, axis: int) -> Tensor:
@@ -46,6 +62,36 @@ def _by_running(
     return maps.cast(result if bias is None else result + _along(bias, wide, axis), x.dtype)
 
 
+def mean_over(x: Tensor, axes: list[int]) -> Tensor:
+    """The axes stay, with size 1. The mean of nothing is 0."""
+    count = math.prod(x._shape[axis] for axis in axes)
+    return (reduce_sum(x, axes, True) if axes else x) / sizes.deferred(max, count, 1)
+
+
+def standardised(
+    x: Tensor,
+    average: Callable[[Tensor], Tensor],
+    weight: Tensor | None,
+    bias: Tensor | None,
+    axis: int,
+    epsilon: float,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """`x` normalised, scaled and shifted along `axis`, with its mean and its biased variance.
+
+    Every statistic is an `average`, which alone decides what is normalised together.
+    """
+    # These formulas hold around any centre. A constant one keeps every derivative exact, and the
+    # mean's gradient then flows through `offset`, which is zero, and needs no pass over `x`.
+    wide = maps.widened(x)
+    mean = average(wide)
+    centre = views.stop_gradient(mean)
+    deviation, offset = wide - centre, mean - centre
+    variance = average(deviation * deviation) - offset * offset
+    scale = _scale(wide, axis, variance, weight, epsilon)
+    shift = (0 if bias is None else _along(bias, wide, axis)) - offset * scale
+    return maps.cast(deviation * scale + shift, x.dtype), mean, variance
+
+
 @fused
 def _by_batch(
     x: Tensor,
@@ -58,19 +104,11 @@ def _by_batch(
     momentum: float,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The result, and the new running mean and variance."""
-    wide, axes = maps.widened(x), [index for index in range(x.ndim) if index != axis]
+    axes = [index for index in range(x.ndim) if index != axis]
     count = math.prod(x._shape[index] for index in axes)
-    divisor = sizes.deferred(max, count, 1)
-
-    # These formulas hold around any centre. A constant one keeps every derivative exact, and the
-    # mean's gradient then flows through `offset`, which is zero, and needs no pass over `x`.
-    mean = reduce_sum(wide, axes, True) / divisor
-    centre = views.stop_gradient(mean)
-    deviation, offset = wide - centre, mean - centre
-    variance = reduce_sum(deviation * deviation, axes, True) / divisor - offset * offset
-    scale = _scale(wide, axis, variance, weight, epsilon)
-    shift = (0 if bias is None else _along(bias, wide, axis)) - offset * scale
-    result = maps.cast(deviation * scale + shift, x.dtype)
+    result, mean, variance = standardised(
+        x, lambda values: mean_over(values, axes), weight, bias, axis, epsilon
+    )
 
     def moved(running: Tensor, statistic: Tensor) -> Tensor:
         old = maps.widened(running)
@@ -101,23 +139,17 @@ def batch_norm(
     becomes `momentum * running + (1 - momentum) * batch` in place. Otherwise the running ones are
     used. `use_global_stats`, unless it is None, decides this in place of `training`.
     """
-    if data_format not in _FORMATS:
-        raise ValueError(f"data_format must be one of {_FORMATS}, got {data_format!r}")
-    if not 2 <= x.ndim <= 5:
-        raise AssertedError(f"needs an input of 2 to 5 axes, got shape {list(x._shape)}")
-    if not epsilon >= 0:
-        raise ValueError(f"epsilon must not be negative, got {epsilon}")
-    x, axis = as_floats(x), 1 if data_format[1] == "C" else x.ndim - 1
+    x, axis, epsilon = as_floats(x), channel_axis(x, data_format), as_epsilon(epsilon)
     for vector, label in (running_mean, "running_mean"), (running_var, "running_var"):
         if optional_vector(vector, label, x._shape[axis]) is not vector:
             raise ValueError(f"{label} must hold floats, got {vector.dtype.label}")
     weight = optional_vector(weight, "weight", x._shape[axis])
     bias = optional_vector(bias, "bias", x._shape[axis])
     if not training if use_global_stats is None else use_global_stats:
-        return _by_running(x, running_mean, running_var, weight, bias, axis, float(epsilon))
+        return _by_running(x, running_mean, running_var, weight, bias, axis, epsilon)
     with using(state.graph, grad=False):  # copies, since backward refuses what was overwritten
         old = maps.copy(running_mean), maps.copy(running_var)
-    result, mean, variance = _by_batch(x, *old, weight, bias, axis, float(epsilon), float(momentum))
+    result, mean, variance = _by_batch(x, *old, weight, bias, axis, epsilon, float(momentum))
     with using(state.graph, grad=False):
         writes.write(running_mean, mean, consume=True)
         writes.write(running_var, variance, consume=True)

@@ -1,4 +1,4 @@
-"""Convolutions, and the arguments that they share with pooling."""
+"""Convolutions, and the arguments that they share with other functions of images."""
 
 from __future__ import annotations
 
@@ -36,6 +36,19 @@ def per_axis(value: Any, rank: int, name: str, least: int = 1) -> Ints:
         count = f"an integer or a list of {rank}" if rank > 1 else "one integer"
         raise ArgumentError(f"{name} must be {count}, from {least} up, got {value!r}")
     return values
+
+
+def as_factor(value: Any, name: str) -> int:
+    if not isinstance(value, (int, np.integer)) or value < 1:
+        raise ArgumentError(f"{name} must be a positive integer, got {value!r}")
+    return int(value)
+
+
+def share(size: int, parts: int, what: str) -> int:
+    """The size of one of so many equal parts."""
+    if size % parts:
+        raise ValueError(f"{what} must be a multiple of {parts}, got {size}")
+    return size // parts
 
 
 def image_shape(x: Tensor, rank: int, data_format: str) -> tuple[Shape, bool]:

@@ -125,7 +125,7 @@ def _resized(x: Tensor, axes: tuple[_Axis, ...], method: _Method) -> Tensor:
             result = (_filtered if method.antialias else _blended)(result, axis, method)
     if x.dtype is dtypes.uint8 and method.mode != "nearest":
         # It is truncated, and a rounding error must not turn an even 255 into 254.
-        result = minimum(maximum(result + 1e-4, 0), 255)
+        result = minimum(maximum(result + 1e-3, 0), 255)
     return maps.copy(x) if result is x else maps.cast(result, x.dtype)
 
 
@@ -193,11 +193,13 @@ def _check_sizes(old: Shape, new: Shape) -> None:
         raise AssertedError(f"sizes must be positive, got {list(old)} to resize to {list(new)}")
 
 
-def _step(old: Shape, new: Shape, axis: int, scale: Any, corners: bool, mode: str) -> float:
+def _step(old: Shape, new: Shape, axis: int, scale: Any, corners: bool, method: _Method) -> float:
     _check_sizes(old, new)
     if old == new:
         return 1
-    if new[axis] == 1 and (corners or mode in ("bilinear", "bicubic")):
+    if new[axis] == 1 and (
+        corners or (method.mode in ("bilinear", "bicubic") and not method.antialias)
+    ):
         return 0
     if corners:
         return (old[axis] - 1) / (new[axis] - 1)
@@ -253,7 +255,7 @@ def interpolate(
     the step its reciprocal, unless `recompute_scale_factor`. `align_corners` puts the first and
     last elements on the old ones. "area" is adaptive average pooling.
 
-    "bilinear" and "bicubic" resize an axis to size 1 with a step of 0.
+    Without `antialias`, "bilinear" and "bicubic" resize an axis to size 1 with a step of 0.
     """
     mode, rank = str(mode).lower(), x.ndim - 2
     _check_method(mode, rank, align_corners, align_mode, antialias)
@@ -279,13 +281,13 @@ def interpolate(
         return channels_back(pool(channels_first(x, last), new), last)
     if mode == "nearest" and (factors := _repeats(old, new, scales)):
         return _repeated(x, factors, last)
-    axes = []
-    for axis, scale in enumerate(scales):
-        step = sizes.deferred(_step, old, new, axis, scale, bool(align_corners), mode)
-        axes.append(_Axis(axis + 2 - last, old[axis], new[axis], step))
     centred = not align_corners and (align_mode == 0 or mode == "bicubic")
+    method, axes = _Method(mode, centred, bool(antialias)), []
+    for axis, scale in enumerate(scales):
+        step = sizes.deferred(_step, old, new, axis, scale, bool(align_corners), method)
+        axes.append(_Axis(axis + 2 - last, old[axis], new[axis], step))
     x = x if mode == "nearest" or x.dtype is dtypes.uint8 else as_floats(x)
-    return _resized(x, tuple(axes), _Method(mode, centred, bool(antialias)))
+    return _resized(x, tuple(axes), method)
 
 
 @operator(method=False)

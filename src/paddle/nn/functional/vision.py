@@ -16,7 +16,15 @@ from oarlock.primitives import maps, views, windows
 from oarlock.primitives.windows import Ints, Widths
 from paddle._arguments import as_shape
 from paddle._operator import operator
-from paddle.nn.functional.conv import Size, channels_back, channels_first, image_shape, per_axis
+from paddle.nn.functional.conv import (
+    Size,
+    as_factor,
+    channels_back,
+    channels_first,
+    image_shape,
+    per_axis,
+    share,
+)
 from paddle.nn.functional.resizing import interpolate, upsample
 from paddle.nn.functional.sampling import affine_grid, grid_sample
 
@@ -32,18 +40,6 @@ __all__ = [
     "unfold",
     "upsample",
 ]
-
-
-def as_factor(value: Any, name: str) -> int:
-    if not isinstance(value, (int, np.integer)) or value < 1:
-        raise ArgumentError(f"{name} must be a positive integer, got {value!r}")
-    return int(value)
-
-
-def _share(size: int, parts: int, what: str) -> int:
-    if size % parts:
-        raise ValueError(f"{what} must be a multiple of {parts}, got {size}")
-    return size // parts
 
 
 @fused
@@ -75,7 +71,7 @@ def pixel_shuffle(
     """Each r * r consecutive channels of a pixel as an r by r block of one channel."""
     factor = as_factor(upscale_factor, "upscale_factor")
     image, last = image_shape(x, 2, data_format)
-    return _shuffled(x, sizes.deferred(_share, image[1], factor**2, "the channels"), factor, last)
+    return _shuffled(x, sizes.deferred(share, image[1], factor**2, "the channels"), factor, last)
 
 
 @operator(method=False)
@@ -85,7 +81,7 @@ def pixel_unshuffle(
     """The inverse of `pixel_shuffle`."""
     factor = as_factor(downscale_factor, "downscale_factor")
     (batch, channels, *extents), last = image_shape(x, 2, data_format)
-    height, width = (sizes.deferred(_share, size, factor, "height and width") for size in extents)
+    height, width = (sizes.deferred(share, size, factor, "height and width") for size in extents)
     split = batch, channels, height, factor, width, factor
     joined = batch, channels * factor**2, height, width
     return _permuted(x, split, (0, 1, 3, 5, 2, 4), joined, last)
@@ -98,7 +94,7 @@ def channel_shuffle(
     """The first channel of each of `groups` equal groups, then the second of each, and so on."""
     groups = as_factor(groups, "groups")
     image, last = image_shape(x, 2, data_format)
-    split = image[0], groups, sizes.deferred(_share, image[1], groups, "the channels"), *image[2:]
+    split = image[0], groups, sizes.deferred(share, image[1], groups, "the channels"), *image[2:]
     return _permuted(x, split, (0, 2, 1, 3, 4), image, last)
 
 
@@ -109,7 +105,7 @@ def _part(channels: int, ratio: float) -> int:
 @fused
 def _shifted(x: Tensor, frames: int, ratio: float, last: bool) -> Tensor:
     axis = 4 if last else 2
-    count = sizes.deferred(_share, x._shape[0], frames, "the number of frames")
+    count = sizes.deferred(share, x._shape[0], frames, "the number of frames")
     clips = views.reshape(x, (count, frames, *x._shape[1:]))
     first, second = (sizes.deferred(_part, clips._shape[axis], n * ratio) for n in (1, 2))
 
@@ -174,7 +170,7 @@ def _check_count(given: int, rows: int, columns: int) -> int:
 def _folded(
     x: Tensor, extents: Shape, widths: Widths, lengths: Ints, strides: Ints, dilations: Ints
 ) -> Tensor:
-    channels = sizes.deferred(_share, x._shape[1], math.prod(lengths), "the size of a patch")
+    channels = sizes.deferred(share, x._shape[1], math.prod(lengths), "the size of a patch")
     shape = x._shape[0], channels, *(size + sum(pair) for size, pair in zip(extents, widths))
     rows, columns = windows.windows_shape(shape, lengths, strides, dilations)[2:4]
     rows = sizes.deferred(_check_count, x._shape[2], rows, columns)

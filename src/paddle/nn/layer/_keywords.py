@@ -27,6 +27,11 @@ def aliased(**renames: str) -> Callable[[F], F]:
     return decorate
 
 
+def alias_of(name: str) -> Any:
+    """A property that reads and sets another attribute."""
+    return property(lambda self: getattr(self, name), lambda self, new: setattr(self, name, new))
+
+
 def shown(layer: Any, *always: str, **unless: Any) -> str:
     """`name=value` for these attributes, and for those in `unless` that have another value."""
     names = [*always, *(name for name, usual in unless.items() if getattr(layer, name) != usual)]

@@ -9,10 +9,11 @@ from oarlock.core.tensor import Tensor
 from paddle._arguments import DTypeLike, as_dtype
 from paddle.nn import functional
 from paddle.nn.initializer import Constant
+from paddle.nn.layer._keywords import shown
 from paddle.nn.layer.layers import Layer
 from paddle.nn.parameter import ParamAttr
 
-__all__ = ["BatchNorm", "BatchNorm1D", "BatchNorm2D", "BatchNorm3D"]
+__all__ = ["BatchNorm", "BatchNorm1D", "BatchNorm2D", "BatchNorm3D", "SyncBatchNorm"]
 
 
 class _Normaliser(Layer):
@@ -75,6 +76,7 @@ class BatchNorm(_Normaliser):
         self._mean.do_model_average = do_model_average_for_mean_and_var
         self._variance.do_model_average = do_model_average_for_mean_and_var
         self._act, self._is_test, self._data_layout = act, is_test, data_layout
+        self._param_attr, self._bias_attr, self._in_place = param_attr, bias_attr, in_place
         self._momentum, self._epsilon = momentum, epsilon
         self._use_global_stats, self._trainable_statistics = use_global_stats, trainable_statistics
 
@@ -84,9 +86,9 @@ class BatchNorm(_Normaliser):
         return getattr(functional, self._act)(result) if self._act else result
 
 
-class _OfRank(_Normaliser):
-    _ranks: tuple[int, ...]
-    _formats: tuple[str, ...]
+class _BatchNormBase(_Normaliser):
+    _ranks: tuple[int, ...] = (2, 3, 4, 5)
+    _formats: tuple[str, ...] = ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC")
 
     def __init__(
         self,
@@ -104,6 +106,7 @@ class _OfRank(_Normaliser):
         self._create(num_features, weight_attr, bias_attr, None, *names)
         self._num_features, self._momentum, self._epsilon = num_features, momentum, epsilon
         self._data_format, self._use_global_stats, self._name = data_format, use_global_stats, name
+        self._weight_attr, self._bias_attr = weight_attr, bias_attr
 
     def forward(self, input: Tensor) -> Tensor:
         if self._data_format not in self._formats or input.ndim not in self._ranks:
@@ -114,13 +117,11 @@ class _OfRank(_Normaliser):
         return self._normalise(input, self._data_format, self._use_global_stats)
 
     def extra_repr(self) -> str:
-        text = f"num_features={self._num_features}, momentum={self._momentum}"
-        text += f", epsilon={self._epsilon}"
-        text += f", data_format={self._data_format}" if self._data_format != "NCHW" else ""
-        return text + (f", name={self._name}" if self._name else "")
+        settings = "_num_features", "_momentum", "_epsilon"
+        return shown(self, *settings, _data_format="NCHW", _name=None)
 
 
-class BatchNorm1D(_OfRank):
+class BatchNorm1D(_BatchNormBase):
     """`functional.batch_norm` of a batch of vectors or sequences."""
 
     _ranks = (2, 3)
@@ -143,14 +144,14 @@ class BatchNorm1D(_OfRank):
         )
 
 
-class BatchNorm2D(_OfRank):
+class BatchNorm2D(_BatchNormBase):
     """`functional.batch_norm` of a batch of images."""
 
     _ranks = (4,)
     _formats = ("NCHW", "NHWC")
 
 
-class BatchNorm3D(_OfRank):
+class BatchNorm3D(_BatchNormBase):
     """`functional.batch_norm` of a batch of volumes."""
 
     _ranks = (5,)
@@ -171,3 +172,53 @@ class BatchNorm3D(_OfRank):
         super().__init__(
             num_features, momentum, epsilon, *attrs, data_format, use_global_stats, name
         )
+
+
+class SyncBatchNorm(_BatchNormBase):
+    """Batch norm whose statistics are those of all processes, of which there is only one.
+
+    A weight or bias whose attribute is False exists all the same, and is not trained.
+    """
+
+    def __init__(
+        self,
+        num_features: int,
+        momentum: float = 0.9,
+        epsilon: float = 1e-05,
+        weight_attr: Any = None,
+        bias_attr: Any = None,
+        data_format: str = "NCHW",
+        name: str | None = None,
+    ) -> None:
+        attrs = weight_attr, bias_attr
+        super().__init__(num_features, momentum, epsilon, *attrs, data_format, None, name)
+        for member, start in ("weight", 1), ("bias", 0):
+            if getattr(self, member) is None:
+                fixed = ParamAttr(initializer=Constant(start), trainable=False)
+                made = self.create_parameter([num_features], fixed, self._mean.dtype, not start)
+                setattr(self, member, made)
+
+    def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
+        return super().forward(x)
+
+    @classmethod
+    def convert_sync_batchnorm(cls, layer: Layer) -> Layer:
+        """`layer`, with one of these in place of each BatchNorm1D, 2D and 3D in it.
+
+        The new layers take over the old ones' parameters, statistics, settings and mode.
+        """
+        result = layer
+        if isinstance(layer, _BatchNormBase) and not isinstance(layer, cls):
+            settings = layer._num_features, layer._momentum, layer._epsilon
+            weight, bias = (False if part is None else None for part in (layer.weight, layer.bias))
+            result = cls(*settings, weight, bias, layer._data_format)
+            for name, parameter in layer._parameters.items():
+                if parameter is not None:
+                    setattr(result, name, parameter)
+            result._weight_attr, result._bias_attr = layer._weight_attr, layer._bias_attr
+            result._use_global_stats, result._name = layer._use_global_stats, layer._name
+            result.training = layer.training
+        for name, sublayer in list(layer._sub_layers.items()):
+            if sublayer is not None:
+                result.add_sublayer(name, cls.convert_sync_batchnorm(sublayer))
+        return result

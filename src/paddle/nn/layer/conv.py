@@ -5,45 +5,24 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from oarlock.core import sizes
-from oarlock.core.errors import AssertedError
+from oarlock.core import errors
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import arithmetic, creation, indexing
 from paddle._arguments import DTypeLike, ShapeLike
+from paddle._operator import export
 from paddle.nn import functional
-from paddle.nn.functional.conv import Padding, Size, image_shape, per_axis
+from paddle.nn.functional.conv import FORMATS, Padding, Size, as_padding, per_axis
 from paddle.nn.initializer import Normal
+from paddle.nn.layer._keywords import aliased, shown
 from paddle.nn.layer.layers import Layer
-
-__all__ = ["Conv1D", "Conv1DTranspose", "Conv2D", "Conv2DTranspose", "Conv3D", "Conv3DTranspose"]
 
 _MODES = ("zeros", "reflect", "replicate", "circular")
 
 
-def _extended_size(size: int, width: int, mode: str, layer: str) -> int:
-    if size <= (width if mode == "reflect" else 0):
-        raise ValueError(f"{layer}: {mode!r} padding cannot add {width} to an axis of size {size}")
-    return size + 2 * width
-
-
-def _extended(x: Tensor, axis: int, width: int, mode: str, layer: str) -> Tensor:
-    """`x` with `width` more of its own elements at both ends of `axis`."""
-    size = x._shape[axis]
-    index = creation.iota(sizes.deferred(_extended_size, size, width, mode, layer)) - width
-    if mode == "reflect":
-        index = -abs(abs(index) - (size - 1)) + (size - 1)
-    elif mode == "replicate":
-        index = arithmetic.minimum(arithmetic.maximum(index, 0), size - 1)
-    else:
-        index = index % size
-    return indexing.take(x, index, axis)
-
-
 class _Convolution(Layer):
-    """The settings and parameters that plain and transposed convolutions have in common."""
+    """The settings that dense and sparse convolutions have in common."""
 
     _padding_mode = "zeros"
-    _output_padding: Size = 0
+    output_padding: Size = 0
 
     def __init__(
         self,
@@ -67,21 +46,6 @@ class _Convolution(Layer):
         self._dilation = list(per_axis(dilation, rank, f"{name}: dilation"))
         self._rank, self._padding, self._data_format = rank, padding, data_format
 
-    def _create(
-        self,
-        channels: list[int],
-        weight_attr: Any,
-        bias_attr: Any,
-        initializer: Normal | None = None,
-        dtype: DTypeLike = None,
-        device: Any = None,
-    ) -> None:
-        if weight_attr is False:
-            raise AssertedError(f"{type(self).__name__}: weight_attr must not be False")
-        shape = channels + self._kernel_size
-        self.weight = self.create_parameter(shape, weight_attr, dtype, False, initializer, device)
-        self.bias = self.create_parameter([self._out_channels], bias_attr, dtype, True)
-
     def _settings(self) -> dict[str, Any]:
         return {
             "stride": self._stride,
@@ -93,72 +57,97 @@ class _Convolution(Layer):
 
     def extra_repr(self) -> str:
         ones = [1] * self._rank
-        defaults = {
-            "kernel_size": None,
-            "stride": ones,
-            "padding": 0,
-            "padding_mode": "zeros",
-            "output_padding": 0,
-            "dilation": ones,
-            "groups": 1,
-            "data_format": None,
-        }
-        values = {name: getattr(self, f"_{name}") for name in defaults}
-        shown = [f"{name}={value}" for name, value in values.items() if value != defaults[name]]
-        return ", ".join([str(self._in_channels), str(self._out_channels), *shown])
-
-
-class _Plain(_Convolution):
-    def _prepare(
-        self, padding_mode: str, weight_attr: Any, bias_attr: Any, dtype: DTypeLike, device: Any
-    ) -> None:
-        name = type(self).__name__
-        if padding_mode not in _MODES:
-            raise ValueError(f"{name}: padding_mode must be one of {_MODES}, got {padding_mode!r}")
-        if padding_mode != "zeros":
-            if not isinstance(self._padding, int):
-                raise TypeError(
-                    f"{name}: {padding_mode!r} needs one padding, got {self._padding!r}"
-                )
-            per_axis(self._padding, 1, f"{name}: padding", 0)
-        self._padding_mode = padding_mode
-        fan_in = max(self._in_channels * math.prod(self._kernel_size), 1)
-        channels = [self._out_channels, self._in_channels // self._groups]
-        self._create(
-            channels, weight_attr, bias_attr, Normal(0, (2 / fan_in) ** 0.5), dtype, device
+        usual = {"_stride": ones, "_padding": 0, "_padding_mode": "zeros", "output_padding": 0}
+        settings = shown(
+            self, "_kernel_size", **usual, _dilation=ones, _groups=1, _data_format=None
         )
+        return f"{self._in_channels}, {self._out_channels}, {settings}"
 
+
+class _ConvNd(_Convolution):
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Size,
+        transposed: bool,
+        dims: int,
+        stride: Size = 1,
+        padding: Padding = 0,
+        padding_mode: str = "zeros",
+        output_padding: Size = 0,
+        dilation: Size = 1,
+        groups: int = 1,
+        weight_attr: Any = None,
+        bias_attr: Any = None,
+        data_format: str = "NCHW",
+        device: Any = None,
+        dtype: DTypeLike = None,
+    ) -> None:
+        window = kernel_size, stride, padding, dilation
+        super().__init__(dims, in_channels, out_channels, *window, groups, data_format)
+        self._padding_mode, self.output_padding = padding_mode, output_padding
+        self._param_attr, self._bias_attr, self._device = weight_attr, bias_attr, device
+        try:
+            self._check(transposed)
+            self._resolve_padding()
+        except (TypeError, ValueError) as error:
+            errors.label(error, type(self).__name__)
+            raise
+        if transposed:
+            shape, start = [in_channels, out_channels // groups, *self._kernel_size], None
+        else:
+            shape = [out_channels, in_channels // groups, *self._kernel_size]
+            start = Normal(0, (2 / max(in_channels * math.prod(self._kernel_size), 1)) ** 0.5)
+        self.weight = self.create_parameter(shape, weight_attr, dtype, False, start, device)
+        self.bias = self.create_parameter([out_channels], bias_attr, dtype, True)
+
+    def _check(self, transposed: bool) -> None:
+        if self._param_attr is False:
+            raise errors.AssertedError("weight_attr must not be False")
+        if self._padding_mode not in _MODES:
+            raise ValueError(f"padding_mode must be one of {_MODES}, got {self._padding_mode!r}")
+        if self._padding_mode != "zeros" and not isinstance(self._padding, int):
+            raise TypeError(f"{self._padding_mode!r} needs one padding, got {self._padding!r}")
+        if not any(self._data_format in formats for formats in FORMATS.values()):
+            formats = FORMATS[self._rank]
+            raise ValueError(f"data_format must be one of {formats}, got {self._data_format!r}")
+        if transposed and self._out_channels % self._groups:
+            raise ValueError(
+                f"{self._out_channels} output channels do not divide into {self._groups} groups"
+            )
+
+    def _resolve_padding(self) -> None:
+        """Into the attributes that code which rebuilds a convolution reads."""
+        last, ones = self._data_format[-1] == "C", (1,) * self._rank
+        pairs = as_padding(self._padding, last, ones, ones, ones, ones)
+        self._channel_dim = len(self._data_format) - 1 if last else 1
+        named = isinstance(self._padding, str)
+        self._padding_algorithm = str(self._padding).upper() if named else "EXPLICIT"
+        flat = [width for pair in pairs for width in pair]
+        self._updated_padding = flat[::2] if flat[::2] == flat[1::2] else flat
+        if self._padding_mode != "zeros":
+            self._reversed_padding_repeated_twice, self._updated_padding = flat, [0] * self._rank
+
+
+class _Plain(_ConvNd):
+    @aliased(input="x")
     def forward(self, x: Tensor) -> Tensor:
         settings = self._settings()
         if self._padding_mode != "zeros":
-            width, (_, last) = (
-                settings.pop("padding"),
-                image_shape(x, self._rank, self._data_format),
-            )
-            for axis in range(2 - last, x.ndim - last):
-                x = _extended(x, axis, width, self._padding_mode, type(self).__name__)
+            widths = [settings.pop("padding")] * 2 * self._rank
+            x = functional.pad(x, widths, self._padding_mode, data_format=self._data_format)
         return getattr(functional, f"conv{self._rank}d")(x, self.weight, self.bias, **settings)
 
 
-class _Transposed(_Convolution):
-    def _prepare(self, output_padding: Size, weight_attr: Any, bias_attr: Any) -> None:
-        if self._out_channels % self._groups:
-            raise ValueError(
-                f"{type(self).__name__}: {self._out_channels} output channels "
-                f"do not divide into {self._groups} groups"
-            )
-        self._output_padding = output_padding
-        self._create(
-            [self._in_channels, self._out_channels // self._groups], weight_attr, bias_attr
-        )
-
+class _Transposed(_ConvNd):
     def forward(self, x: Tensor, output_size: int | ShapeLike | None = None) -> Tensor:
         """`output_size` takes the place of the layer's `output_padding`."""
         return getattr(functional, f"conv{self._rank}d_transpose")(
             x,
             self.weight,
             self.bias,
-            output_padding=self._output_padding if output_size is None else 0,
+            output_padding=self.output_padding if output_size is None else 0,
             output_size=output_size,
             **self._settings(),
         )
@@ -185,18 +174,10 @@ class Conv1D(_Plain):
         bias_attr: Any = None,
         data_format: str = "NCL",
     ) -> None:
-        super().__init__(
-            1,
-            in_channels,
-            out_channels,
-            kernel_size,
-            stride,
-            padding,
-            dilation,
-            groups,
-            data_format,
-        )
-        self._prepare(padding_mode, weight_attr, bias_attr if bias else False, dtype, device)
+        shape = in_channels, out_channels, kernel_size, False, 1
+        how = stride, padding, padding_mode, 0, dilation, groups
+        attrs = weight_attr, bias_attr if bias else False
+        super().__init__(*shape, *how, *attrs, data_format, device, dtype)
 
 
 class Conv2D(_Plain):
@@ -220,18 +201,10 @@ class Conv2D(_Plain):
         bias_attr: Any = None,
         data_format: str = "NCHW",
     ) -> None:
-        super().__init__(
-            2,
-            in_channels,
-            out_channels,
-            kernel_size,
-            stride,
-            padding,
-            dilation,
-            groups,
-            data_format,
-        )
-        self._prepare(padding_mode, weight_attr, bias_attr if bias else False, dtype, device)
+        shape = in_channels, out_channels, kernel_size, False, 2
+        how = stride, padding, padding_mode, 0, dilation, groups
+        attrs = weight_attr, bias_attr if bias else False
+        super().__init__(*shape, *how, *attrs, data_format, device, dtype)
 
 
 class Conv3D(_Plain):
@@ -255,18 +228,10 @@ class Conv3D(_Plain):
         bias_attr: Any = None,
         data_format: str = "NCDHW",
     ) -> None:
-        super().__init__(
-            3,
-            in_channels,
-            out_channels,
-            kernel_size,
-            stride,
-            padding,
-            dilation,
-            groups,
-            data_format,
-        )
-        self._prepare(padding_mode, weight_attr, bias_attr if bias else False, dtype, device)
+        shape = in_channels, out_channels, kernel_size, False, 3
+        how = stride, padding, padding_mode, 0, dilation, groups
+        attrs = weight_attr, bias_attr if bias else False
+        super().__init__(*shape, *how, *attrs, data_format, device, dtype)
 
 
 class Conv1DTranspose(_Transposed):
@@ -286,18 +251,9 @@ class Conv1DTranspose(_Transposed):
         bias_attr: Any = None,
         data_format: str = "NCL",
     ) -> None:
-        super().__init__(
-            1,
-            in_channels,
-            out_channels,
-            kernel_size,
-            stride,
-            padding,
-            dilation,
-            groups,
-            data_format,
-        )
-        self._prepare(output_padding, weight_attr, bias_attr)
+        shape = in_channels, out_channels, kernel_size, True, 1
+        how = stride, padding, "zeros", output_padding, dilation, groups
+        super().__init__(*shape, *how, weight_attr, bias_attr, data_format)
 
 
 class Conv2DTranspose(_Transposed):
@@ -317,18 +273,9 @@ class Conv2DTranspose(_Transposed):
         bias_attr: Any = None,
         data_format: str = "NCHW",
     ) -> None:
-        super().__init__(
-            2,
-            in_channels,
-            out_channels,
-            kernel_size,
-            stride,
-            padding,
-            dilation,
-            groups,
-            data_format,
-        )
-        self._prepare(output_padding, weight_attr, bias_attr)
+        shape = in_channels, out_channels, kernel_size, True, 2
+        how = stride, padding, "zeros", output_padding, dilation, groups
+        super().__init__(*shape, *how, weight_attr, bias_attr, data_format)
 
 
 class Conv3DTranspose(_Transposed):
@@ -348,15 +295,11 @@ class Conv3DTranspose(_Transposed):
         bias_attr: Any = None,
         data_format: str = "NCDHW",
     ) -> None:
-        super().__init__(
-            3,
-            in_channels,
-            out_channels,
-            kernel_size,
-            stride,
-            padding,
-            dilation,
-            groups,
-            data_format,
-        )
-        self._prepare(output_padding, weight_attr, bias_attr)
+        shape = in_channels, out_channels, kernel_size, True, 3
+        how = stride, padding, "zeros", output_padding, dilation, groups
+        super().__init__(*shape, *how, weight_attr, bias_attr, data_format)
+
+
+Conv1d, Conv2d, Conv3d = Conv1D, Conv2D, Conv3D
+
+export(globals())

@@ -6,10 +6,9 @@ from oarlock.core.tensor import Tensor
 from paddle._arguments import ShapeLike
 from paddle._operator import export
 from paddle.nn import functional
-from paddle.nn.functional.conv import FORMATS, Size
+from paddle.nn.functional.conv import FORMATS, Size, as_factor
 from paddle.nn.functional.resizing import Scale
-from paddle.nn.functional.vision import as_factor
-from paddle.nn.layer._keywords import aliased, shown
+from paddle.nn.layer._keywords import alias_of, aliased, shown
 from paddle.nn.layer.layers import Layer
 
 
@@ -180,6 +179,9 @@ class Unfold(_Patches):
 
 class Fold(_Patches):
     """`functional.fold`, whose arguments it takes in another order."""
+
+    output_size, kernel_size = alias_of("output_sizes"), alias_of("kernel_sizes")
+    dilation, padding, stride = alias_of("dilations"), alias_of("paddings"), alias_of("strides")
 
     @aliased(
         output_size="output_sizes",
