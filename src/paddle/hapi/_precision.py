@@ -23,6 +23,7 @@ class Precision:
     """How the forward pass casts, and how the loss is scaled. Level O0 does neither."""
 
     def __init__(self, configs: str | dict[str, Any] | None = None) -> None:
+        options: dict[str, Any]
         options = {"level": configs} if isinstance(configs, str) else dict(configs or {})
         self.level = options.pop("level", "O1" if options else "O0")
         if self.level not in ("O0", "O1", "O2"):

@@ -69,7 +69,8 @@ class LocalEpoch(Epoch):
 
 def _epoch_seed() -> int:
     """From NumPy's generator if that was seeded, as in Paddle, and otherwise from paddle's."""
-    if np.random.get_bit_generator().seed_seq is None:  # what `np.random.seed` leaves
+    engine = np.random.get_bit_generator()  # type: ignore[attr-defined]
+    if engine.seed_seq is None:  # as `np.random.seed` leaves it
         return int(np.random.randint(sys.maxsize, dtype=np.int64))
     with using(None, grad=False):
         return Generator().random() >> 1
