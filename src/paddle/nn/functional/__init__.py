@@ -15,4 +15,5 @@ from paddle.nn.functional.padding import *
 from paddle.nn.functional.pooling import *
 from paddle.nn.functional.sequence import *
 from paddle.nn.functional.vision import *
-from paddle.tensor.math.unary import sigmoid, tanh
+from paddle.tensor.creation import diag_embed
+from paddle.tensor.math.unary import sigmoid, tanh, tanh_

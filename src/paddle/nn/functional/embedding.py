@@ -38,6 +38,14 @@ _scale_gradient = maps.Binary(
 """The first operand, whose gradient is multiplied by the second."""
 
 
+def _as_ids(x: Tensor, weight: Tensor) -> Tensor:
+    if x.dtype.kind not in "iu":
+        raise _NotIdsError(f"the ids must be integers, got {x.dtype.label}")
+    if weight.ndim != 2:
+        raise ValueError(f"weight must be a matrix, got shape {weight.shape}")
+    return _checked_ids(x, count=weight._shape[0])
+
+
 def padding_row(padding_idx: Any, count: int) -> int:
     """`padding_idx` counted from the front."""
     if not -count <= padding_idx < count or padding_idx % 1:
@@ -48,6 +56,8 @@ def padding_row(padding_idx: Any, count: int) -> int:
 
 
 def _limit_norms(weight: Tensor, ids: Tensor, limit: float, order: float) -> None:
+    if not limit >= 0:
+        raise ValueError(f"max_norm must not be negative, got {limit}")
     with using(state.graph, grad=False):
         rows = maps.widened(indexing.take(weight, ids))
         norms = vector_norm(rows, order, -1, True)
@@ -86,20 +96,21 @@ def embedding(
     `scale_grad_by_freq` divides a row's gradient by how often its id occurs. The gradient is dense,
     even if `sparse`.
     """
-    if x.dtype.kind not in "iu":
-        raise _NotIdsError(f"the ids must be integers, got {x.dtype.label}")
-    if weight.ndim != 2:
-        raise ValueError(f"weight must be a matrix, got shape {weight.shape}")
+    ids = _as_ids(x, weight)
     if sparse and scale_grad_by_freq:
         raise AttributeError("embedding: sparse and scale_grad_by_freq exclude each other")
     count = weight._shape[0]
     padding = None if padding_idx is None else sizes.deferred(padding_row, padding_idx, count)
-    ids = _checked_ids(x, count=count)
     if max_norm:
-        if not max_norm > 0:
-            raise ValueError(f"max_norm must not be negative, got {max_norm}")
         _limit_norms(weight, ids, float(max_norm), float(norm_type))
     return _lookup(weight, ids, padding, bool(scale_grad_by_freq))
 
 
-__all__ = ["embedding"]
+@operator(method=False)
+def embedding_renorm_(x: Tensor, weight: Tensor, max_norm: float, norm_type: float = 2.0) -> Tensor:
+    """Shrink the rows of `weight` that the ids in `x` name to `max_norm`, and return `weight`."""
+    _limit_norms(weight, _as_ids(x, weight), float(max_norm), float(norm_type))
+    return weight
+
+
+__all__ = ["embedding", "embedding_renorm_"]

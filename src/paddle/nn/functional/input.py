@@ -1,12 +1,34 @@
-"""From class numbers to vectors."""
+"""Class labels: as vectors, smoothed and sampled."""
 
 from __future__ import annotations
 
+from typing import Any
+
 from oarlock.core import dtypes
+from oarlock.core.errors import ArgumentError
+from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import creation, indexing, maps, reductions, views
+from oarlock.primitives import (
+    arithmetic,
+    creation,
+    indexing,
+    maps,
+    reductions,
+    scans,
+    sorting,
+    views,
+)
 from paddle._arguments import IntLike, as_size
 from paddle._operator import operator
+from paddle.nn.functional._operands import as_floats
+from paddle.nn.functional.embedding import embedding as embedding
+from paddle.nn.functional.embedding import embedding_renorm_ as embedding_renorm_
+from paddle.tensor.random import randperm
+from paddle.tensor.random._parameters import parameter
+
+
+class _GroupError(NotImplementedError, ValueError):
+    """Paddle raises ValueError for what is no group."""
 
 
 @operator(method=False)
@@ -19,4 +41,57 @@ def one_hot(x: Tensor, num_classes: IntLike = -1, name: str | None = None) -> Te
     return maps.cast(views.reshape(index, (*x._shape, 1)) == creation.iota(count), dtypes.float32)
 
 
-__all__ = ["one_hot"]
+@fused
+def _label_smooth(label: Tensor, prior: Tensor, epsilon: float) -> Tensor:
+    wide = maps.widened(label)
+    return maps.cast(wide * (1 - epsilon) + maps.cast(prior, wide.dtype) * epsilon, label.dtype)
+
+
+@operator(method=False, static_kinds="f")
+def label_smooth(
+    label: Tensor, prior_dist: Tensor | None = None, epsilon: float = 0.1, name: str | None = None
+) -> Tensor:
+    """(1 - epsilon) * label + epsilon * prior_dist. By default, that is even over the last axis."""
+    if not 0 <= epsilon <= 1:
+        raise ValueError(f"epsilon must lie between 0 and 1, got {epsilon}")
+    label = as_floats(label)
+    if prior_dist is None:
+        classes = label._shape[-1] if label.ndim else 1
+        prior_dist = 1 / creation.full((), classes, dtypes.computed_in(label.dtype))
+    elif not isinstance(prior_dist, Tensor):
+        raise ArgumentError(f"prior_dist must be a Tensor or None, got {type(prior_dist).__name__}")
+    elif prior_dist.ndim > label.ndim:
+        prior_dist = views.flatten(prior_dist)
+    return _label_smooth(
+        label, parameter(prior_dist, label._shape, prior_dist.dtype), float(epsilon)
+    )
+
+
+@operator(method=False)
+def class_center_sample(
+    label: Tensor, num_classes: int, num_samples: int, group: Any = None
+) -> tuple[Tensor, Tensor]:
+    """Choose the classes that occur in `label`, in order, then random others up to `num_samples`.
+
+    Returns each label's position among the chosen classes, and those classes.
+    """
+    if group is not None and group is not False:
+        raise _GroupError(f"classes that are spread over a group of processes: {group!r}")
+    if label.ndim != 1 or label._shape == (0,):
+        raise ValueError(f"label must be a vector with elements, got shape {list(label._shape)}")
+    if not 0 < num_samples <= num_classes:
+        raise ValueError(f"num_samples must be from 1 to {num_classes}, got {num_samples}")
+    index = indexing.checked_index(label, num_classes, from_end=False)
+    absent, ones = (
+        creation.full((num_classes,), 0, dtypes.int64),
+        creation.full(index._shape, 1, dtypes.int64),
+    )
+    occurs = indexing.index_set(absent, index, ones)
+    ranks = scans.cumsum(occurs, axis=0) - 1
+    turns = arithmetic.where(occurs == 1, ranks - num_classes, randperm(num_classes))
+    count = as_size(arithmetic.maximum(reductions.reduce_sum(occurs, (0,), False), num_samples))
+    chosen = views.narrow(sorting.argsort(turns, axis=0, descending=False), 0, 0, count)
+    return maps.cast(indexing.take(ranks, index), label.dtype), maps.cast(chosen, label.dtype)
+
+
+__all__ = ["class_center_sample", "label_smooth", "one_hot"]
