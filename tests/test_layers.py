@@ -210,10 +210,26 @@ def test_a_program_reads_parameters_when_it_runs():
         (nn.Hardsigmoid, F.hardsigmoid, ()),
         (nn.Softmax, F.softmax, (0,)),
         (nn.LogSoftmax, F.log_softmax, (0,)),
+        (nn.CELU, F.celu, (0.2,)),
+        (nn.SELU, F.selu, (1.5, 0.2)),
+        (nn.GLU, F.glu, (0,)),
+        (nn.Hardshrink, F.hardshrink, (2,)),
+        (nn.Softshrink, F.softshrink, (2,)),
+        (nn.Hardtanh, F.hardtanh, (-2, 3)),
+        (nn.ThresholdedReLU, F.thresholded_relu, (2, 3)),
+        (nn.LogSigmoid, F.log_sigmoid, ()),
+        (nn.Mish, F.mish, ()),
+        (nn.Softsign, F.softsign, ()),
+        (nn.Tanhshrink, F.tanhshrink, ()),
+        (nn.Maxout, F.maxout, (2, -1)),
+        (nn.RReLU, F.rrelu, (0.5, 0.5)),
+        (nn.Softmax2D, lambda x: F.softmax(x, 1), ()),
+        (nn.PReLU, lambda x, count, slope: F.leaky_relu(x, slope), (3, 0.5)),
+        (nn.Unflatten, paddle.unflatten, (-1, [2, -1])),
     ],
 )
 def test_activation_layers(layer, function, options):
-    x = paddle.randn([5, 7]) * 4
+    x = paddle.randn([2, 3, 5, 4]) * 4
     assert layer(*options)(x.clone()).tolist() == function(x, *options).tolist()
 
 
@@ -238,8 +254,18 @@ def soft_loss(x):
     [
         *[
             (function, [-INF, -1e30, 2.0**100, INF], [0, 0, 2.0**100, INF], [0, 0, 1, 1])
-            for function in (F.gelu, lambda x: F.gelu(x, True), F.silu, F.hardswish, F.softplus)
+            for function in (F.gelu, nn.GELU(True), F.silu, F.hardswish, F.softplus, F.mish)
         ],
+        (F.log_sigmoid, [-INF, -500, 500, INF], [-INF, -500, 0, 0], [1, 1, 0, 0]),
+        (F.softsign, [-INF, 0, INF], [-1, 0, 1], [0, 1, 0]),
+        (
+            lambda x: F.maxout(x.reshape([1, 4, 1, 1]), 2).flatten(),
+            [3, 3, -INF, -INF],
+            [3, -INF],
+            [1, 0, 1, 0],
+        ),
+        (lambda x: F.normalize(x, axis=0, epsilon=0.5), [0, 0], [0, 0], [2, 2]),
+        (lambda x: F.pairwise_distance(x, x.detach(), epsilon=0), [1, 2], 0, [0, 0]),
         (F.elu, [-INF, 500, INF], [-1, 500, INF], [0, 1, 1]),
         (F.softmax, [-INF, 900, 900], [0, 0.5, 0.5], [0, 0, 0]),
         (F.log_softmax, [-INF, 900], [-INF, 0], [1, -1]),

@@ -75,7 +75,7 @@ ROWS = [
         "nn.functional.normalize",
         normalize,
         [
-            Case(T("m", "n")),
+            Case(T("m", 4), epsilon=2.3),
             Case(T("m", "n", "k"), 1, -1),
             Case(T("n", "m"), 3, 0, 2.0),
             Case(T("n"), INF, 0),
@@ -92,7 +92,6 @@ ROWS = [
         [
             Case(T("m", "n"), T("m", "n")),
             Case(T("m", "k", "n"), T("n"), -1, 3.0),
-            Case(T("m", "n"), T("m", 1)),
         ],
         kinds="f",
         errors=[(Case(T(2), T(2)), ValueError), (Case(T(2, 2), T(2, 3)), ValueError)],

@@ -61,5 +61,6 @@ __all__ = ["bilinear", "linear"]
 
 # Paddle keeps these in this module too.
 _ELSEWHERE = """alpha_dropout class_center_sample cosine_similarity dropout dropout1d dropout2d
-    dropout3d feature_alpha_dropout fold interpolate label_smooth pad unfold upsample zeropad2d"""
-__getattr__ = load_on_use(globals(), dict.fromkeys(_ELSEWHERE.split(), "nn.functional"))
+    dropout3d feature_alpha_dropout fold interpolate label_smooth pad unfold upsample zeropad2d
+    """.split()  # noqa: SIM905
+__getattr__ = load_on_use(globals(), dict.fromkeys(_ELSEWHERE, "nn.functional"))
