@@ -44,14 +44,15 @@ def test_attributes_follow_direct_changes_to_the_tables(clone):
 
 def test_members_hide_neither_methods_nor_settings():
     layers = nn.LayerDict(dict.fromkeys(["keys", "train", "training", "to"], nn.ReLU()))
-    assert list(layers.eval().to("cpu").keys()) == ["keys", "train", "training", "to"]
-    assert type(layers["training"]) is nn.ReLU
+    assert list(layers.to("cpu").keys()) == ["keys", "train", "training", "to"]
+    assert type(layers["training"]) is nn.ReLU and layers.training is True
 
 
 def test_a_layer_is_freed_without_the_cycle_collector():
     gc.disable()
     try:
-        assert weakref.ref(block()[0].weight)() is None
+        weight = weakref.ref(block()[0].weight)
+        assert weight() is None
     finally:
         gc.enable()
 

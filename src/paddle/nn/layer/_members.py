@@ -44,7 +44,9 @@ class _Table(dict[str, Any]):
     def __setitem__(self, name: str, member: Any) -> None:
         owner = self._withdraw(name)
         super().__setitem__(name, member)
-        if owner is not None and isinstance(name, str) and not hasattr(type(owner), name):
+        if owner is None or not isinstance(name, str) or name in owner._recomputed:
+            return
+        if not hasattr(type(owner), name):
             vars(owner).setdefault(name, member)
 
     def __delitem__(self, name: str) -> None:
@@ -74,6 +76,7 @@ class Holder:
     _sub_layers: dict[str, Any]
     _buffers: dict[str, Any]
     _non_persistable_buffer_names_set: set[str]
+    _recomputed: frozenset[str] = frozenset()  # members that only their table holds
     _modules = other_name("_sub_layers")
     _non_persistent_buffers_set = other_name("_non_persistable_buffer_names_set")
 
@@ -118,7 +121,7 @@ class Holder:
         if table is self._buffers and name not in table:
             self._non_persistable_buffer_names_set.add(name)
         table[name] = value
-        if not callable(getattr(type(self), name, None)):
+        if name not in self._recomputed and not callable(getattr(type(self), name, None)):
             vars(self)[name] = value
 
     def __delattr__(self, name: str) -> None:

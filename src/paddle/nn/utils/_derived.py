@@ -45,6 +45,7 @@ class Derived:
         return layer._parameters[name]
 
     def attach(self, layer: Layer, weight: Tensor) -> None:
+        layer._recomputed |= {self.name}  # or a trace would take it for a lasting change
         layer.register_buffer(self.name, weight, persistable=False)
         self._handles = [
             layer.register_forward_pre_hook(self),
@@ -55,3 +56,4 @@ class Derived:
         for handle in self._handles:
             handle.remove()
         delattr(layer, self.name)
+        layer._recomputed -= {self.name}
