@@ -64,13 +64,14 @@ def torch_softmax(x, dim=None):
     return np.exp(log_softmax(x, int(x.ndim not in (0, 1, 3)) if dim is None else dim))
 
 
-def with_complex(name, reference):
+def with_complex(name, reference, *faults):
     return Row(
         f"nn.functional.{name}[complex]",
         reference,
         [Case(T("m", "n"))],
         kinds="c",
         call=getattr(F, name),
+        faults=list(faults),
     )
 
 
@@ -128,7 +129,11 @@ ROWS = [
     with_complex("silu", lambda x: x / (1 + np.exp(-x))),
     with_complex("softplus", lambda x: -log_sigmoid(-x)),
     with_complex("log_sigmoid", log_sigmoid),
-    with_complex("softsign", lambda x: x / (1 + abs(x))),
+    with_complex(
+        "softsign",
+        lambda x: x / (1 + abs(x)),
+        Fault("finite differences disagree", part="gradients"),
+    ),
     Row(
         "nn.functional.prelu",
         prelu,

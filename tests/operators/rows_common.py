@@ -84,7 +84,14 @@ ROWS = [
         kinds="f",
         errors=[(Case(T(2)), ValueError), (Case(T(2, 2), "fro"), ValueError)],
         vary=vary_normalize,
-        faults=[Fault("a 0-d tensor is divided by epsilon", lambda x, *_, **__: not x.ndim)],
+        faults=[
+            Fault("a 0-d tensor is divided by epsilon", lambda x, *_, **__: not x.ndim),
+            Fault(
+                "epsilon enters the gradient of a norm above it; finite differences disagree",
+                lambda x, p=2, axis=1, epsilon=0: epsilon > 1e-6,
+                "gradients",
+            ),
+        ],
     ),
     Row(
         "nn.functional.cosine_similarity",
