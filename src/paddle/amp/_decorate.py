@@ -76,8 +76,8 @@ def decorate(
             for parameter in _to_cast(layers, excluded):
                 parameter.grad = None
                 writes.rebind(parameter, maps.cast(parameter, half))
-                if master_grad and not parameter.stop_gradient:
-                    parameter.register_hook(maps.widened)
+                if master_grad and parameter._node:  # `register_hook` would keep the dtype
+                    parameter._node.hooks = {"master_grad": maps.widened}
         for trainer in trainers:
             trainer._multi_precision = master_weight is not False
         for layer in layers if save_dtype is not None else ():
