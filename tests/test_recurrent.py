@@ -234,6 +234,16 @@ def test_other_dtypes(dtype):
     assert_all_close([y.astype("float32") for y in got], want, 0.05)
 
 
+@pytest.mark.parametrize("level", ["O1", "O2"])
+def test_half_inputs_meet_float32_weights_under_auto_cast(level, monkeypatch):
+    monkeypatch.setenv("OARLOCK_AMP", "1")
+    network, x = nn.LSTM(4, 3), paddle.randn([2, 5, 4])
+    with paddle.amp.auto_cast(level=level, dtype="bfloat16", use_promote=False):
+        got = flatten(results_and_gradients(network, network, x.astype("bfloat16")))
+    want = results_and_gradients(network, network, x)
+    assert_all_close([y.astype("float32") for y in got], want, 0.1)
+
+
 def test_parameters_have_two_names():
     network = nn.GRU(2, 3, direction="bidirect", bias_ih_attr=False)
     state = network.state_dict()

@@ -57,8 +57,9 @@ def _states(cell: Cell, weights: Weights, x: Tensor, given: Any, lead: Shape) ->
 
 
 @operator(method=False)
-def rnn_cell(inputs: Tensor, states: Any, weights: Weights, cell: Cell) -> tuple[Tensor, ...]:
-    """The states after one step."""
+def rnn_cell(inputs: Tensor, states: Any, weight_list: Any, cell: Cell) -> tuple[Tensor, ...]:
+    """The states after one step. `weight_list` has the fields of Weights."""
+    weights = Weights(*weight_list)
     _check_input(inputs, 2, weights)
     states = _states(cell, weights, inputs, states, inputs._shape[:1])
     return recurrent.step(cell, weights, inputs, states)
@@ -68,7 +69,7 @@ def rnn_cell(inputs: Tensor, states: Any, weights: Weights, cell: Cell) -> tuple
 def rnn(
     inputs: Tensor,
     states: Any,
-    weights: Sequence[Weights],
+    weight_list: Sequence[Any],
     lengths: Tensor | None,
     cell: Cell,
     reverse: Sequence[bool],
@@ -78,9 +79,12 @@ def rnn(
 ) -> list[Tensor]:
     """The outputs of stacked recurrent layers, and then their last states.
 
-    `reverse` has an entry for each direction of a layer. `weights`, and the first axis of the
-    states, go by layer and then by direction. `rate` is that of the dropout between layers.
+    `reverse` has an entry for each direction of a layer. `weight_list` has the fields of Weights
+    for one cell after another. The cells, as in the first axis of the states, go by layer and then
+    by direction. `rate` is that of the dropout between layers.
     """
+    count = len(Weights._fields)
+    weights = [Weights(*weight_list[at : at + count]) for at in range(0, len(weight_list), count)]
     _check_input(inputs, 3, weights[0])
     order = (0, 1, 2) if time_major else (1, 0, 2)
     x = views.transpose(inputs, order)

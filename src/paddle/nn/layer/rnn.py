@@ -102,7 +102,7 @@ def rnn(
     if _is_built_in(cell) and not kwargs:
         states = None if initial_states is None else [x[None] for x in flatten(initial_states)]
         settings = sequence_length, cell._cell(), [bool(is_reverse)], time_major
-        outputs, *last = _recurrent.rnn(inputs, states, [cell._weights()], *settings)
+        outputs, *last = _recurrent.rnn(inputs, states, cell._weights(), *settings)
         return outputs, last[0][0] if len(last) == 1 else tuple(x[0] for x in last)
     if any(not isinstance(x, Tensor) or x.ndim < 2 for x in flatten(inputs)):
         raise ValueError("rnn: inputs must be Tensors with axes for batch and time")
@@ -254,7 +254,7 @@ class RNNBase(LayerList):
         outputs, *last = _recurrent.rnn(
             inputs,
             initial_states,
-            [cell._weights() for cell in cells],
+            [weight for cell in cells for weight in cell._weights()],
             sequence_length,
             cells[0]._cell(),
             [False, True][: self.num_directions],

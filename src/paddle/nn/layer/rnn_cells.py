@@ -7,8 +7,8 @@ import math
 from typing import Any
 
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import creation, recurrent
-from oarlock.primitives.recurrent import Cell, Weights
+from oarlock.primitives import arithmetic, creation, elementary, recurrent
+from oarlock.primitives.recurrent import Cell
 from paddle._arguments import DTypeLike, as_dtype, as_shape
 from paddle.nn.functional._recurrent import rnn_cell
 from paddle.nn.functional.activation import relu
@@ -19,6 +19,16 @@ from paddle.tensor.math.unary import sigmoid, tanh
 from paddle.utils import flatten, is_sequence, pack_sequence_as
 
 ACTIVATIONS = {"tanh": tanh, "relu": relu}
+_PRIMITIVES: dict[Any, Any] = {
+    tanh: elementary.tanh,
+    sigmoid: elementary.sigmoid,
+    relu: arithmetic.relu,
+}
+
+
+def _cell_of(gates: int, *activations: Any) -> Cell:
+    """With primitives in place of operators, which `auto_cast` could change inside a kernel."""
+    return Cell(gates, *[_PRIMITIVES.get(function, function) for function in activations])
 
 
 def _boxed(shapes: Any) -> Any:
@@ -102,11 +112,11 @@ class GatedCell(RNNCellBase):
         return frozen
 
     def _cell(self) -> Cell:
-        return Cell(self._gates, self._activation, self._gate_activation)
+        return _cell_of(self._gates, self._activation, self._gate_activation)
 
-    def _weights(self) -> Weights:
+    def _weights(self) -> list[Tensor | None]:
         projection = getattr(self, "weight_ho", None)
-        return Weights(self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh, projection)
+        return [self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh, projection]
 
     @property
     def state_shape(self) -> Any:
@@ -144,7 +154,7 @@ class SimpleRNNCell(GatedCell):
         self.activation, self._activation_fn = activation, ACTIVATIONS[activation]
 
     def _cell(self) -> Cell:
-        return Cell(self._gates, self._activation_fn)
+        return _cell_of(self._gates, self._activation_fn)
 
     def extra_repr(self) -> str:
         return super().extra_repr() + f", activation={self.activation}" * (
