@@ -144,4 +144,4 @@ def test_refusals():
         with pytest.raises(error, match=r"^Adam: "):
             Adam(**{"parameters": [p]} | options)
     with program(), pytest.raises(NotImplementedError, match="static"):
-        SGD().minimize(paddle.static.data("x", [1]))
+        SGD().step()

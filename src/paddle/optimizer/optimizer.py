@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from oarlock.core.errors import AssertedError
@@ -22,6 +23,14 @@ Rate = float | LRScheduler
 Parameters = Iterable[Any] | None
 Clip = ClipGradBase | None
 Chosen = Iterable[Tensor | str] | None
+
+
+def _programs_of(loss: Any, startup_program: Any) -> AbstractContextManager[None]:
+    if in_dynamic_mode():
+        return nullcontext()
+    from paddle.static.backward import programs_of
+
+    return programs_of(loss, startup_program)
 
 
 class Optimizer(Stepper):
@@ -146,7 +155,7 @@ class Optimizer(Stepper):
 
     def _with_gradients(self, parameters: Iterable[Tensor]) -> list[Pair]:
         if not in_dynamic_mode():
-            raise NotImplementedError(f"{type(self).__name__}: training in static mode")
+            raise NotImplementedError(f"{type(self).__name__}: in static mode, use minimize")
         return [(p, g) for p in parameters if p._node is not None and (g := p.grad) is not None]
 
     def step(self) -> None:
@@ -173,6 +182,10 @@ class Optimizer(Stepper):
             raise TypeError(f"minimize: loss must be a Tensor, got {type(loss).__name__}")
         if callbacks:
             raise NotImplementedError("backward: callbacks")
+        if not in_dynamic_mode():
+            from paddle.static.backward import pairs_to_train
+
+            return pairs_to_train(loss, parameters or self._all_parameters() or None, no_grad_set)
         skipped = set(resolved(no_grad_set or ()))
         wanted = dict.fromkeys(resolved(parameters) if parameters else self._all_parameters())
         return self._with_gradients(p for p in wanted if p not in skipped)
@@ -184,6 +197,10 @@ class Optimizer(Stepper):
             if gradient._shape != parameter._shape:
                 shapes = f"{list(gradient._shape)} for a parameter of {list(parameter._shape)}"
                 raise ValueError(f"apply_gradients: got a gradient of shape {shapes}")
+        if not in_dynamic_mode():
+            from paddle.static.backward import add_updates
+
+            return add_updates(self, pairs)
         self._apply(pairs)
         return []
 
@@ -191,7 +208,8 @@ class Optimizer(Stepper):
         self, loss: Any, startup_program: Any, params_grads: Any, param_group_idx: int = 0
     ) -> list[Any]:
         is_group = isinstance(params_grads, dict)
-        return self.apply_gradients(params_grads["params"] if is_group else params_grads)
+        with _programs_of(loss, startup_program):
+            return self.apply_gradients(params_grads["params"] if is_group else params_grads)
 
     def minimize(
         self,
@@ -204,8 +222,9 @@ class Optimizer(Stepper):
 
         Returns an empty list, and each updated parameter with its gradient.
         """
-        pairs = self.backward(loss, startup_program, parameters, no_grad_set)
-        return self.apply_gradients(pairs), pairs
+        with _programs_of(loss, startup_program):
+            pairs = self.backward(loss, startup_program, parameters, no_grad_set)
+            return self.apply_gradients(pairs), pairs
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
         """Make the trainable parameters' gradients zero, or None."""
