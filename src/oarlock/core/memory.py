@@ -169,6 +169,25 @@ def copy(array: np.ndarray) -> np.ndarray:
     return result
 
 
+def strided(array: np.ndarray, view: Any) -> np.ndarray:
+    """`array` by a shape, an offset and strides in elements; with None, as it is."""
+    if view is None:
+        return array
+    shape, offset, steps = view
+    size = array.itemsize
+    strides = tuple([step * size for step in steps])
+    if array.flags.forc:
+        return np.ndarray(shape, array.dtype, array, offset * size, strides)
+    interface = {
+        "version": 3,
+        "typestr": f"|V{size}",
+        "shape": shape,
+        "strides": strides,
+        "data": (array.ctypes.data + offset * size, True),
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array)).view(array.dtype)
+
+
 def idle_bytes() -> int:
     return _heap.idle_bytes
 

@@ -7,15 +7,20 @@ into panels that stay in the second-level cache, and runs six rows of A, where t
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from oarlock.core import memory, strides
 from oarlock.core.dtypes import DType
 from oarlock.cpu import forms, host
 from oarlock.cpu.builder import Builder, Value, Variable, transposed
 from oarlock.cpu.instructions import register_type
 from oarlock.kernels.products import Axis, Product, extent
+from oarlock.kernels.values import derived
 
 _ROWS = 6  # of a register tile
 _CHUNK = 16 * _ROWS  # rows whose offsets are worked out, or that are packed, at once
@@ -44,6 +49,7 @@ class _Header(NamedTuple):
     column_stride: Any  # of B
     depth_runs: Any  # whether B is consecutive along the depth
     packs_a: Any
+    packed: Any  # whether B is in panels already, each of the whole depth
     panels_length: Any
     epilogue: Any  # its address, or 0
     epilogue_arguments: Any
@@ -56,6 +62,34 @@ def _tile(dtype: DType) -> tuple[int, int]:
     """Lanes in a vector, and vectors in a row of the register tile."""
     many_registers = host.is_arm() or host.vector_bytes() == 64
     return host.vector_bytes() // dtype.itemsize, 4 if many_registers else 2
+
+
+def _in_panels(b: np.ndarray, depth_axes: int, width: int) -> np.ndarray:
+    """From [*batch, *depth, column] to [*batch, panel, depth, column], filled up with zeros."""
+    batch, columns = b.shape[: b.ndim - depth_axes - 1], b.shape[-1]
+    matrices, whole = b.reshape(*batch, -1, columns), columns // width
+    panels = memory.empty((*batch, -(-columns // width), matrices.shape[-2], width), b.dtype)
+    split = matrices[..., : whole * width].reshape(*matrices.shape[:-1], whole, width)
+    panels[..., :whole, :, :] = split.swapaxes(-2, -3)
+    panels[..., whole:, :, :] = 0
+    panels[..., whole:, :, : columns % width] = matrices[..., None, :, whole * width :]
+    return panels
+
+
+def with_packed_weights(product: Product) -> Product:
+    """For a constant B, which is then packed once and for all."""
+    axes = [*product.batch, *product.depth, product.columns]
+    access = product.b._replace(strides=tuple(axis[2] for axis in axes))
+    width = math.prod(_tile(product.dtype))
+    panels = derived(access, [axis[0] for axis in axes], _in_panels, len(product.depth), width)
+    steps = strides.contiguous(panels.shape)
+    return dataclasses.replace(
+        product,
+        b=panels.whole(),
+        batch=[(size, a, step, c) for (size, a, _, c), step in zip(product.batch, steps)],
+        columns=(*product.columns[:2], panels.shape[-2], product.columns[3]),
+        packed=True,
+    )
 
 
 def _blocks(product: Product, stretch: int, threads: int) -> tuple[int, int]:
@@ -115,7 +149,10 @@ def arrange(
         packs_a=lists[1][-1][1] == 1
         and abs(depth_in_a) >= 32
         and columns // across >= _COLUMNS_TO_PACK_A,
-        panels_length=-(-columns // (width * across)) * width * (stretch + 1),
+        packed=product.packed,
+        panels_length=0
+        if product.packed
+        else -(-columns // (width * across)) * width * (stretch + 1),
         epilogue=epilogue,
         epilogue_arguments=len(_Header._fields) + len(tail),
         batch_axes=starts[0],
@@ -128,6 +165,9 @@ def arrange(
 
 
 class _Generator:
+    source: Value  # the panels of the present stretch
+    levels: Value
+
     def __init__(self, dtype: DType) -> None:
         builder = self.builder = Builder()
         self.element, (self.lanes, self.vectors) = register_type(dtype), _tile(dtype)
@@ -327,11 +367,11 @@ class _Generator:
             ]
             for target in targets:
                 target.prefetch()
-            left = columns - column
+            left, panel = columns - column, self.source.at(element, column * self.levels)
             narrow = left <= self.width // 2
             for applies, vectors in ((~narrow, self.vectors), (narrow, self.vectors // 2)):
                 with builder.when(applies):
-                    sums = self._multiply(rows, table, self._panel(column), depth, vectors)
+                    sums = self._multiply(rows, table, panel, depth, vectors)
                     self._write(sums, targets, left, adds)
 
     def _epilogue(self, *block: Value) -> None:
@@ -366,13 +406,16 @@ class _Generator:
             for number, (start, offset) in enumerate(zip(starts, offsets))
         )
         columns, packs = right - left, given.packs_a.ne(0)
+        packed = given.packed.ne(0)
+        self.levels = packed.select(given.depth, given.stretch + 1)  # from panel to panel
         with builder.loop(near, far, given.stretch) as level:
             depth = (far - level).call("smin", given.stretch)
             self._fill(given.depth_axes, level, depth, {0: self.depth_a, 1: self.depth_b})
-            with builder.when(given.column_stride.eq(1)):
+            with builder.when(~packed & given.column_stride.eq(1)):
                 self._pack_rows_of_b(b, columns, depth)
-            with builder.when(given.column_stride.ne(1)):
+            with builder.when(~packed & given.column_stride.ne(1)):
                 self._pack_columns_of_b(b, columns, depth)
+            self.source = packed.select(b.at(element, level * self.width), self.panels)
             finishes = given.epilogue.ne(0) & (level + depth).eq(far)
             with builder.loop(top, bottom, _CHUNK) as chunk:
                 rows = (bottom - chunk).call("smin", _CHUNK)

@@ -53,11 +53,16 @@ class NotFusable(Exception):
 
 @dataclass(eq=False)
 class Buffer:
-    """Memory that a plan reads or writes. `joined` if several stores each write a part."""
+    """Memory that a plan reads or writes. `joined` if several stores each write a part.
+
+    A constant has its `array`, and keeps the other forms of it that plans have asked for.
+    """
 
     shape: tuple[int, ...]
     dtype: np.dtype
     joined: bool = False
+    array: np.ndarray | None = None
+    forms: dict[Any, Buffer] | None = None
 
     def whole(self) -> Access:
         return Access(self, 0, strides.contiguous(self.shape))

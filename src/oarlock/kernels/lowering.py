@@ -83,11 +83,15 @@ class Lowering:
         fits = 0 in value.shape or (
             value.is_dense() and not (contiguous and value.order() != usual)
         )
-        if not fits or value.buffer in self._given_out:
+        if not fits or value.buffer in self._given_out or value.buffer.array is not None:
             if value.expr.dtype.numpy_only or 0 in value.shape or not self._fuse:
                 (value,) = self._host(maps.copy, {}, (value.shape, var.dtype), [value])
             else:
-                value = self.steps.store(value, usual if contiguous else None)
+                target = allocate(
+                    value.shape, value.expr.dtype, usual if contiguous else value.order()
+                )
+                self.steps.assign(target, value)
+                value = target
         self._given_out.add(value.buffer)
         return value
 

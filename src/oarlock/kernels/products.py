@@ -40,6 +40,7 @@ class Product:
     depth: list[Axis]
     parts: int = 1
     part_stride: int = 0
+    packed: bool = False  # whether B lies as the back end packs it
 
     def fills_rows_in_order(self) -> bool:
         """Whether C is a whole buffer, in which row r of batch b is row `b * rows + r`."""

@@ -8,11 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from oarlock.core import tracked
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
 from oarlock.kernels.expr import Access, Buffer, Expr, NotFusable, number
-from oarlock.kernels.values import Value, allocate
+from oarlock.kernels.values import Value, allocate, derived, is_constant, load
 from oarlock.primitives import reductions, views, windows
 
 _PIECE = 1 << 15  # elements in each piece of a split reduction, whatever the thread count
@@ -57,7 +59,11 @@ class Steps:
         self.items.append(Store(target.shape, target.access, value.expr))
 
     def store(self, value: Value, order: Sequence[int] | None = None) -> Value:
-        """A copy in a buffer of its own."""
+        """A copy in a buffer of its own. That of a constant in another order is a constant."""
+        if order is not None and is_constant(value) and all(type(n) is int for n in value.shape):
+            moved = value.permuted(order)
+            if moved.access.strides.count(0) == moved.shape.count(1):
+                return load(derived(moved.access, moved.shape, np.asarray)).unpermuted(order)
         target = allocate(value.shape, value.expr.dtype, value.order() if order is None else order)
         self.assign(target, value)
         return target

@@ -6,7 +6,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from oarlock.core import dtypes, strides
+import numpy as np
+
+from oarlock.core import dtypes, memory, strides
 from oarlock.core.dtypes import DType
 from oarlock.core.sizes import Shape
 from oarlock.kernels.expr import Access, Buffer, Expr, NotFusable, reshaper
@@ -110,3 +112,25 @@ def allocate(shape: Shape, dtype: DType, order: Sequence[int], joined: bool = Fa
     """A load of a new buffer, whose memory has the axes in `order`."""
     buffer = Buffer(tuple([shape[axis] for axis in order]), dtype.numpy, joined)
     return load(buffer).unpermuted(order)
+
+
+def constant(array: np.ndarray) -> Buffer:
+    whole = array if array.flags.c_contiguous else memory.copy(array)
+    return Buffer(whole.shape, whole.dtype, array=whole, forms={})
+
+
+def is_constant(value: Value) -> bool:
+    return value.expr.op == "load" and value.buffer.array is not None
+
+
+def derived(
+    access: Access, shape: Sequence[int], function: Callable[..., np.ndarray], *arguments: Any
+) -> Buffer:
+    """The constant `function(elements, *arguments)`, made once for all plans."""
+    source, offset, steps = access
+    assert source and source.array is not None and source.forms is not None
+    layout = int(offset), tuple(map(int, shape)), tuple(map(int, steps))
+    if (key := (layout, function, arguments)) not in source.forms:
+        elements = memory.strided(source.array, (layout[1], layout[0], layout[2]))
+        source.forms[key] = constant(function(elements, *arguments))
+    return source.forms[key]

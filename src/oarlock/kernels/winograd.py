@@ -9,13 +9,15 @@ from __future__ import annotations
 import itertools
 import math
 
+import numpy as np
+
 from oarlock.core import tracked
 from oarlock.core.dtypes import DType
 from oarlock.core.sizes import Shape
 from oarlock.kernels.expr import Expr, number
 from oarlock.kernels.products import contract
 from oarlock.kernels.steps import Steps, Store
-from oarlock.kernels.values import Value, allocate
+from oarlock.kernels.values import Value, allocate, derived, is_constant, load
 from oarlock.primitives.convolution import Geometry
 from oarlock.primitives.views import WHOLE
 from oarlock.primitives.windows import Widths
@@ -168,22 +170,36 @@ def _batches(output: Shape, channels: int) -> tuple[tuple[int, int], ...]:
     return tuple(itertools.pairwise(output[0] * part // count for part in range(count + 1)))
 
 
-def convolve(steps: Steps, image: Value, weight: Value, shape: Shape, padding: Widths) -> Value:
-    tiles, dtype, (filters, channels) = _tiles(shape), image.expr.dtype, weight.shape[:2]
+def _evaluated_filters(weight: np.ndarray) -> np.ndarray:
+    matrix = np.kron(_OF_FILTER, _OF_FILTER)
+    return (matrix @ weight.transpose(2, 3, 1, 0).reshape(9, -1)).astype(weight.dtype)
+
+
+def _filters(steps: Steps, weight: Value) -> Value:
+    """[point, channel, filter]."""
+    if is_constant(weight):
+        points = derived(weight.access, weight.shape, _evaluated_filters)
+        return load(points).reshaped((_SPAN**2, *weight.shape[1::-1]))
     by_filter = abs(weight.access.strides[0]) == 1  # the transform keeps the weight's layout
     order = [2, 3, 1, 0] if by_filter else [2, 3, 0, 1]
     if abs(weight.access.strides[order[-1]]) != 1:
         weight = steps.store(weight, order)
     taps = weight.permuted(order)
-    kernels = _points(taps.shape[2:], dtype)
+    kernels = _points(taps.shape[2:], weight.expr.dtype)
     _transform(steps, _OF_FILTER, taps, kernels)
+    return _flat(kernels).permuted([0, 1, 2] if by_filter else [0, 2, 1])
+
+
+def convolve(steps: Steps, image: Value, weight: Value, shape: Shape, padding: Widths) -> Value:
+    tiles, dtype, (filters, channels) = _tiles(shape), image.expr.dtype, weight.shape[:2]
+    kernels = _filters(steps, weight)
     covered = (*shape[:2], *(count * _TILE for count in tiles))
     result = allocate(covered, dtype, _CHANNELS_LAST, joined=True)
     for batch in tracked.call(_batches, shape, channels):
         points = _evaluated(steps, _OF_IMAGE, image.narrowed(0, *batch), padding, tiles)
         space = (points.shape[1], _SPAN**2, channels, filters)
         a = points.arranged([1, 0, 2, None], space)
-        b = _flat(kernels).arranged([None, 0, 1, 2] if by_filter else [None, 0, 2, 1], space)
+        b = kernels.arranged([None, 0, 1, 2], space)
         target = _tiled(result.narrowed(0, *batch), _TILE)
         sums = _points(target.shape[2:], dtype)
         contract(steps, a, b, [2], _flat(sums).arranged([1, 0, None, 2]))

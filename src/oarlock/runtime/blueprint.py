@@ -59,19 +59,23 @@ class Blueprint:
         self,
         nodes: Sequence[Node],
         inputs: Mapping[Var, Layout],
+        constants: Mapping[Var, Buffer],
         outputs: Sequence[Var],
         bound: dict[Any, int],
         contiguous: bool = False,
         fuse: bool = True,
     ) -> None:
-        typed, shapes = _infer(nodes, {var: shape for var, (shape, _) in inputs.items()}, bound)
+        shapes = {var: var.shape for var in constants} | {
+            v: shape for v, (shape, _) in inputs.items()
+        }
+        typed, shapes = _infer(nodes, shapes, bound)
         counts = tuple([math.prod(shape) for shape in shapes.values() if None not in shape])
         fuse = fuse and tracked.call(_any_large, counts, settings.compile_graph)
         if settings.debug:
             names = {var: f"in{number}" for number, var in enumerate(inputs)}
             text.report("graph\n  " + text.describe(nodes, names).replace("\n", "\n  "))
         loads = {var: _input_value(var, *layout) for var, layout in inputs.items()}
-        lowered = Lowering(nodes, loads, outputs, fuse)
+        lowered = Lowering(nodes, loads | {v: load(b) for v, b in constants.items()}, outputs, fuse)
         for node, params, types in typed:
             lowered.add(node, params, types)
         given = {value.buffer: value for value in loads.values()}
@@ -88,6 +92,16 @@ class Blueprint:
         self.overwritable = [(outputs[index], index, number) for index, number in pairs]
         late = {self.results[index] for index, _ in pairs}
         self.steps = _make_steps(scheduled, given, self.results, late)
+        used = [
+            step.call.operands if type(step) is NumPyCall else step.kernels
+            for step, _ in self.steps
+        ]
+        touched = (b for parts in used for part in parts for b in _buffers_of(part))
+        self.constants = {buffer: buffer.array for buffer in touched if buffer.array is not None}
+
+
+def _buffers_of(part: Value | Kernel) -> list[Buffer]:
+    return part.buffers if isinstance(part, Kernel) else [part.buffer]
 
 
 def _any_large(counts: tuple[int, ...], large: int) -> bool:
@@ -177,6 +191,10 @@ def _kernel(group: Group | Routine, wanted: Collection[Buffer], late: Collection
     buffers = launch.buffers if launch else []
     if not (product := group.product):
         return Kernel(None, launch, buffers)
+    if product.rows and product.b.buffer and product.b.buffer.array is not None:
+        from oarlock.cpu.gemm import with_packed_weights  # loads LLVM
+
+        product = with_packed_weights(product)
     buffers = [end.buffer for end in (product.a, product.b, product.c) if end.buffer] + buffers
     if (made := group.targets[0]).buffer not in wanted:
         # The sums can gather where the epilogue will overwrite them.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,10 @@ import numpy as np
 from oarlock.core import events, sizes
 from oarlock.core.state import settings
 from oarlock.graph import ir
+from oarlock.graph.freezing import freeze
 from oarlock.graph.ir import Node, Var
+from oarlock.kernels.expr import Buffer
+from oarlock.kernels.values import constant
 from oarlock.runtime.blueprint import Layout
 from oarlock.runtime.plan import Plan, Planner, Spare
 
@@ -31,16 +34,20 @@ def bind_sizes(shape: sizes.Shape, actual: tuple[int, ...], bound: dict[Any, int
 class _Stage:
     """Nodes whose sizes are all known before the first one runs, but for the last one's results."""
 
-    def __init__(self, nodes: list[Node], needed_later: dict[Var, None]) -> None:
+    def __init__(
+        self, nodes: list[Node], needed_later: dict[Var, None], constants: Mapping[Var, Buffer]
+    ) -> None:
         made = {var for node in nodes for var in node.outputs}
         self.nodes = nodes
         self.reveals = nodes[-1] if nodes and ir.symbols_set_by(nodes[-1]) else None
         wanted = needed_later | dict.fromkeys(self.reveals.outputs if self.reveals else ())
         self.outputs = [var for var in wanted if var in made]
-        self.inputs = list({var: 0 for node in nodes for var in node.inputs if var not in made})
+        read = {var: 0 for node in nodes for var in node.inputs if var not in made}
+        self.inputs = [var for var in read if var not in constants]
+        own = {var: constants[var] for var in read if var in constants}
         used = sizes.symbols(tuple(tuple(node.params.values()) for node in nodes))
         self.symbols = list(used - (ir.symbols_set_by(self.reveals) if self.reveals else set()))
-        self.planner = Planner(nodes, self.inputs, self.outputs, self.symbols)
+        self.planner = Planner(nodes, self.inputs, self.outputs, self.symbols, constants=own)
         self._plan = functools.lru_cache(_PLANS_KEPT)(self.planner)
 
     def plan_for(self, layouts: tuple[Layout, ...], bound: dict[Any, int]) -> Plan:
@@ -61,7 +68,11 @@ class Executable:
     """Computes `outputs` from `inputs`. It plans once for each set of sizes and strides."""
 
     def __init__(
-        self, nodes: Sequence[Node], inputs: Sequence[Var], outputs: Sequence[Var]
+        self,
+        nodes: Sequence[Node],
+        inputs: Sequence[Var],
+        outputs: Sequence[Var],
+        constants: Mapping[Var, Buffer] | None = None,
     ) -> None:
         """`nodes` are pruned to what the outputs need."""
         self.inputs, self.outputs = inputs, outputs
@@ -75,7 +86,7 @@ class Executable:
         needed = dict.fromkeys(outputs)
         for part in reversed(parts):
             if part:
-                self._stages.insert(0, _Stage(part, needed))
+                self._stages.insert(0, _Stage(part, needed, constants or {}))
                 needed |= dict.fromkeys(self._stages[0].inputs)
         own = {size.symbol for var in inputs for size in var.shape if type(size) is sizes.Dim}
         self._needs_bound = any(not own.issuperset(stage.symbols) for stage in self._stages)
@@ -114,3 +125,19 @@ class Executable:
         for stage in self._stages:
             stage.run(values, bound, spare if len(self._stages) == 1 else None)
         return list(map(values.__getitem__, self.outputs))
+
+
+def frozen(
+    nodes: Sequence[Node],
+    inputs: Sequence[Var],
+    outputs: Sequence[Var],
+    weights: Mapping[Var, np.ndarray],
+) -> Executable:
+    """An Executable for inference. It folds and packs the `weights`, which must never change.
+
+    Any number of threads can call it at once.
+    """
+    nodes, outputs, constants = freeze(nodes, outputs, weights)
+    return Executable(
+        nodes, inputs, outputs, {v: constant(array) for v, array in constants.items()}
+    )

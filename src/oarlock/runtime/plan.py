@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from oarlock.core import tracked
+from oarlock.core.memory import strided
 from oarlock.graph.ir import Node, Var
+from oarlock.kernels.expr import Buffer
 from oarlock.runtime.blueprint import Blueprint, Kernels, Layout
-from oarlock.runtime.steps import Fault, HostStep, NativeStep, Shortcut, strided
+from oarlock.runtime.steps import Fault, HostStep, NativeStep, Shortcut
 
 Spare = Mapping[Var, int] | None
 """For some outputs, the id of an input array that the output may be written over."""
@@ -29,6 +31,7 @@ class Plan:
         resolve = _same if values is None else functools.partial(tracked.resolve, values=values)
         self._inputs, self._results, self._plain = blueprint.inputs, blueprint.results, plain
         self._views, self._overwritable = resolve(blueprint.views), blueprint.overwritable
+        self._constants = blueprint.constants
         self._steps = [
             (
                 NativeStep(step, resolve) if isinstance(step, Kernels) else HostStep(step, resolve),
@@ -39,12 +42,13 @@ class Plan:
 
     def shortcut(self) -> Shortcut | None:
         """A quicker way to run a plan that is one step with one C-contiguous result."""
-        if len(self._steps) != 1 or self._views != (None,):
+        if len(self._steps) != 1 or self._constants or self._views != (None,):
             return None
         return self._steps[0][0].shortcut(self._inputs, self._results[0])
 
     def run(self, inputs: Sequence[np.ndarray], spare: Spare = None) -> list[np.ndarray]:
         arrays, views = dict(zip(self._inputs, inputs)), self._views
+        arrays.update(self._constants)
         if spare:
             views = list(views)
             for var, index, number in self._overwritable:
@@ -81,9 +85,10 @@ class Planner:
         outputs: Sequence[Var],
         symbols: Sequence[Any] = (),
         contiguous: bool = False,
+        constants: Mapping[Var, Buffer] | None = None,
     ) -> None:
         self._nodes, self._inputs, self._outputs = nodes, inputs, outputs
-        self._symbols, self._contiguous = symbols, contiguous
+        self._symbols, self._contiguous, self._constants = symbols, contiguous, constants or {}
         self._first: list[int] | None = None
         self._varying: list[int] = []
         self._records: list[tuple[list[int], tracked.Record, Blueprint]] = []
@@ -96,7 +101,9 @@ class Planner:
             middle, end = at + var.ndim, at + 2 * var.ndim
             layouts[var], at = (tuple(numbers[at:middle]), tuple(numbers[middle:end])), end
         bound = dict(zip(self._symbols, numbers[at:]))
-        return Blueprint(self._nodes, layouts, self._outputs, bound, self._contiguous, fuse)
+        return Blueprint(
+            self._nodes, layouts, self._constants, self._outputs, bound, self._contiguous, fuse
+        )
 
     def __call__(self, layouts: Sequence[Layout], values: Sequence[int] = ()) -> Plan:
         numbers = [*(n for layout in layouts for part in layout for n in part), *values]

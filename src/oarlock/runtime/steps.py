@@ -7,12 +7,12 @@ import dataclasses
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from oarlock.core import errors, events, memory
+from oarlock.core.memory import strided
 from oarlock.core.sizes import Shape
 from oarlock.core.state import settings
 from oarlock.graph import text
@@ -20,7 +20,7 @@ from oarlock.kernels.expr import Access, Buffer
 from oarlock.kernels.loops import Launch
 from oarlock.kernels.products import Product, extent
 from oarlock.kernels.routines import Routine
-from oarlock.runtime.blueprint import Kernel, Kernels, NumPyCall, View
+from oarlock.runtime.blueprint import Kernel, Kernels, NumPyCall
 
 if TYPE_CHECKING:
     from oarlock.cpu.kernel import Job
@@ -36,25 +36,6 @@ _BYTE = np.dtype(np.uint8)
 
 class Fault(Exception):
     """A kernel met a bad value. Running the graph on NumPy tells which."""
-
-
-def strided(array: np.ndarray, view: View) -> np.ndarray:
-    """A view of a buffer's array."""
-    if view is None:
-        return array
-    shape, offset, steps = view
-    size = array.itemsize
-    strides = tuple([step * size for step in steps])
-    if array.flags.forc:
-        return np.ndarray(shape, array.dtype, array, offset * size, strides)
-    interface = {
-        "version": 3,
-        "typestr": f"|V{size}",
-        "shape": shape,
-        "strides": strides,
-        "data": (array.ctypes.data + offset * size, True),
-    }
-    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array)).view(array.dtype)
 
 
 def _report(kind: str, name: str, start: int, end: int) -> None:
@@ -124,7 +105,9 @@ def _resolved(kernel: Kernel, resolve: Resolve) -> Kernel:
             list(map(resolve, axes)) for axes in (work.batch, work.rows, work.depth)
         )
         columns, parts, part_stride = resolve((work.columns, work.parts, work.part_stride))
-        work = Product(work.dtype, a, b, c, batch, rows, columns, depth, parts, part_stride)
+        work = Product(
+            work.dtype, a, b, c, batch, rows, columns, depth, parts, part_stride, work.packed
+        )
     return Kernel(work, launch, buffers)
 
 
