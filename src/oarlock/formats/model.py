@@ -1,0 +1,90 @@
+"""An exported program, apart from the file that held it.
+
+Operations have the names, the order of operands and results, and the attributes of Paddle 3's
+operators, without the dialect: `conv2d`, `batch_norm_`, `if`. Each Value is assigned once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from oarlock.core.dtypes import DType
+
+MAX_PROGRAM_BYTES = 2**28
+MAX_OPERATIONS = 10**6
+MAX_NESTING = 32
+MAX_RANK = 32
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    """A tensor, or if `is_array` a growing list of such tensors. An unknown size is -1.
+
+    A reader that does not know the shape or the dtype of an intermediate result leaves it None.
+    """
+
+    shape: tuple[int, ...] | None = None
+    dtype: DType | None = None
+    is_array: bool = False
+    stop_gradient: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Operation:
+    """One use of an operator.
+
+    An operand is a Value, a list of Values, or None where an optional one is left out. In place of
+    a constant Value (an axis, a shape, a factor) it may be a plain number or a list of numbers.
+    A result is a Value, a list of Values or None; those at the end may be left out.
+    An attribute is a number, a string, a DType, None (no dtype) or a list of such.
+
+    `if` has the condition as its operand, and two blocks. `while` has the condition and the
+    first values as operands, and one block from the values to the next condition and values.
+    """
+
+    name: str
+    operands: list[Any]
+    results: list[Any]
+    attributes: dict[str, Any] = field(default_factory=dict)
+    blocks: list[Block] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    """Operations in order. They may use any Value that is made before them, here or outside."""
+
+    arguments: list[Value] = field(default_factory=list)
+    operations: list[Operation] = field(default_factory=list)
+    results: list[Value] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Model:
+    """A whole program. Its file of parameters holds `parameters` in the order of their names.
+
+    A parameter that is not trained, such as a running mean, has `stop_gradient`.
+    """
+
+    inputs: dict[str, Value] = field(default_factory=dict)
+    outputs: dict[str, Value] = field(default_factory=dict)
+    parameters: dict[str, Value] = field(default_factory=dict)
+    operations: list[Operation] = field(default_factory=list)
+
+
+def walk(operations: Sequence[Operation]) -> Iterator[Operation]:
+    """Every operation, each before those in its blocks."""
+    for operation in operations:
+        yield operation
+        for block in operation.blocks:
+            yield from walk(block.operations)
+
+
+def values_in(items: Sequence[Any]) -> Iterator[Value]:
+    """The Values among operands or results."""
+    for item in items:
+        if type(item) is Value:
+            yield item
+        elif type(item) is list:
+            yield from values_in(item)
