@@ -54,7 +54,7 @@ OPS = [
     ),
     _op(
         "class_center_sample",
-        lambda p, n, flat_index: p.nn.functional.class_center_sample(flat_index, n * n, n * n),
+        lambda p, n, rows: p.nn.functional.class_center_sample(rows, n * n, 10 * n),
         False,
         tolerance=None,
     ),

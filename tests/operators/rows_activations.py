@@ -3,7 +3,7 @@ from scipy import special
 
 import paddle
 from operators.rows_nn import ALONG_AXES, activation, log_softmax, vary_axis
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 F = paddle.nn.functional
 

@@ -53,7 +53,7 @@ class _Table(dict[str, Any]):
         self._withdraw(name)
         super().__delitem__(name)
 
-    def pop(self, name: str, *default: Any) -> Any:  # type: ignore[override]
+    def pop(self, name: str, *default: Any) -> Any:
         self._withdraw(name)
         return super().pop(name, *default)
 

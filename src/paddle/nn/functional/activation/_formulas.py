@@ -4,27 +4,18 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, elementary, maps
 from oarlock.primitives.arithmetic import where
-from paddle._operator import inplace, operator
+from paddle._operator import operator
 from paddle.nn.functional._operands import as_floats
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 SATURATED = 750  # from here on, exp(-x) is 0 in float64
 
 activation = operator(method=False, static_kinds="fc")
-
-
-def twin(function: F) -> F:
-    """The in-place twin of a function that is no Tensor method."""
-    made = inplace(function)
-    delattr(Tensor, made.__name__)
-    return made
 
 
 def formula(function: Callable[..., Tensor]) -> Callable[..., Tensor]:

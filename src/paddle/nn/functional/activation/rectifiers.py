@@ -8,9 +8,9 @@ from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, maps, random, views
 from oarlock.primitives.arithmetic import where
-from paddle._operator import export, operator
+from paddle._operator import export, inplace, operator
 from paddle.nn.functional._operands import as_floats
-from paddle.nn.functional.activation._formulas import activation, formula, gated, twin
+from paddle.nn.functional.activation._formulas import activation, formula, gated
 
 _shrink = operator(method=False, static_kinds="fc", aliases={"lambd": "threshold"})
 _LAYOUTS = ("NC", "NCL", "NCHW", "NCDHW", "NLC", "NHWC", "NDHWC")
@@ -173,9 +173,9 @@ def rrelu(
     )
 
 
-relu_ = twin(relu)
-leaky_relu_ = twin(leaky_relu)
-hardtanh_ = twin(hardtanh)
-thresholded_relu_ = twin(thresholded_relu)
+relu_ = inplace(relu, method=False)
+leaky_relu_ = inplace(leaky_relu, method=False)
+hardtanh_ = inplace(hardtanh, method=False)
+thresholded_relu_ = inplace(thresholded_relu, method=False)
 
 export(globals())

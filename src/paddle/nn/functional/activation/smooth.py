@@ -13,14 +13,13 @@ from oarlock.primitives import (
     writes,
 )
 from oarlock.primitives.arithmetic import where
-from paddle._operator import export, operator
+from paddle._operator import export, inplace, operator
 from paddle.nn.functional.activation._formulas import (
     SATURATED,
     activation,
     formula,
     gated,
     self_gated,
-    twin,
 )
 
 SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
@@ -176,6 +175,6 @@ def tanhshrink(x: Tensor, name: str | None = None) -> Tensor:
 
 
 logsigmoid = log_sigmoid
-elu_ = twin(elu)
+elu_ = inplace(elu, method=False)
 
 export(globals())

@@ -15,12 +15,11 @@ from oarlock.primitives import (
     views,
 )
 from paddle._arguments import DTypeLike, as_axes, as_dtype
-from paddle._operator import export, operator
+from paddle._operator import export, inplace, operator
 from paddle.nn.functional._operands import as_floats
 from paddle.nn.functional.activation._formulas import (
     activation,
     formula,
-    twin,
 )
 
 _Axes = tuple[int, ...]
@@ -98,6 +97,6 @@ def gumbel_softmax(
     return maps.cast(y, x.dtype)
 
 
-softmax_ = twin(softmax)
+softmax_ = inplace(softmax, method=False)
 
 export(globals())
