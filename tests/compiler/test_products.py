@@ -142,3 +142,28 @@ def test_large_convolutions_in_any_layout(seed):
     with path(compiled=True):
         for got, want in zip(convolve_with_gradients(x, w, g, **options), exact):
             assert relative_error(got, want.numpy()) < 1e-12
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_depthwise_convolution(seed):
+    rng = random.Random(seed)
+    channels, rank = rng.choice([4, 16, 21, 40, 1030]), rng.choice([1, 2, 2])
+    lengths = [rng.randint(1, 5) for _ in range(rank)]
+    options = {
+        "stride": [rng.randint(1, 3) for _ in lengths],
+        "dilation": [rng.randint(1, 2) for _ in lengths],
+        "padding": [rng.randint(0, 6) for _ in range(2 * rank)],
+        "groups": channels,
+    }
+    shape = [rng.randint(1, 3), channels, *[rng.randint(9, 11)] * (rank - 1), rng.randint(9, 70)]
+    x, weight = (paddle.randn(s, requires_grad=True) for s in (shape, [channels, 1, *lengths]))
+
+    def run(compiled):
+        with path(compiled):
+            y = getattr(paddle.nn.functional, f"conv{rank}d")(
+                x, weight, weight.flatten()[:channels], **options
+            )
+            return y, *paddle.grad(y.square(), x)
+
+    for got, want in zip(run(True), run(False)):
+        np.testing.assert_allclose(got.numpy(), want.numpy(), 1e-4, 1e-3, strict=True)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oarlock.core.dtypes import DType
-from oarlock.cpu import forms, gemm, gemv, jit, pool, routines
+from oarlock.cpu import depthwise, forms, gemm, gemv, jit, pool, routines
 from oarlock.kernels.expr import Buffer
 from oarlock.kernels.loops import Launch, Program
 from oarlock.kernels.products import Product
@@ -56,7 +56,7 @@ def job_for(work: Product | Routine | None, launch: Launch | None, buffers: list
         return Job(address, *routines.arrange(work, pool.thread_count()), buffers)
     if work:
         after = (_address(launch.program), launch.arguments) if launch else (0, [])
-        kind = gemm if work.rows else gemv
+        kind = depthwise if work.window else gemm if work.rows else gemv
         arranged = kind.arrange(work, pool.thread_count(), *after)
         return Job(_product_address(kind, work.dtype), *arranged, buffers)
     assert launch

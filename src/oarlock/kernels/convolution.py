@@ -8,17 +8,19 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from oarlock.core.sizes import Shape
 from oarlock.kernels import winograd
 from oarlock.kernels.expr import number
-from oarlock.kernels.products import contract
+from oarlock.kernels.products import Product, Window, contract
 from oarlock.kernels.steps import Steps
 from oarlock.kernels.values import Value, allocate
 from oarlock.primitives.convolution import Geometry
 from oarlock.primitives.views import WHOLE
 from oarlock.primitives.windows import Widths
 
+_MOST_TAPS = 1024  # of the depthwise kernel, which keeps a table of them on the stack
 _FEW_CHANNELS = 4  # an image with no more is read in whatever layout it has
 
 
@@ -70,6 +72,44 @@ class _Space:
         return output.split(1, self.groups).arranged(axes, shape)
 
 
+def _has_a_kernel(image: Value, weight: Value, how: Geometry) -> bool:
+    """Whether a depthwise convolution is one for `_by_channel`."""
+    plain = weight.shape[:2] == (how.groups, 1) and how.groups >= _FEW_CHANNELS
+    ends = (*image.shape[2:], *itertools.chain(*how.padding))
+    small = math.prod(weight.shape[2:]) <= _MOST_TAPS and all(abs(size) < 1 << 28 for size in ends)
+    return plain and small and len(how.strides) <= 2
+
+
+def _by_channel(
+    steps: Steps, image: Value, weight: Value, positions: Shape, how: Geometry, target: Value | None
+) -> Value:
+    order, channels, dtype = _channels_last(len(positions)), how.groups, image.expr.dtype
+    if image.expr.op != "load" or image.access.strides[1] != 1:
+        image = steps.store(image, order)
+    target = target or allocate((image.shape[0], channels, *positions), dtype, order)
+
+    def plane(numbers: Sequence[Any], first: int = 1) -> tuple[Any, ...]:
+        """One spatial axis counts as a plane of one row."""
+        return (first, *numbers)[-2:]
+
+    ins, weights, outs = (value.access.strides for value in (image, weight, target))
+    window = Window(
+        *(
+            n
+            for pair in (image.shape[2:], positions, weight.shape[2:], how.strides, how.dilations)
+            for n in plane(pair)
+        ),
+        *plane([low for low, _ in how.padding], 0),
+        *(ins[0], *plane(ins[2:], 0), *plane(weights[2:], 0), outs[0], *plane(outs[2:], 0)),
+    )
+    pixels = zip((image.shape[0], *positions), (outs[0], *outs[2:]))
+    rows = [(size, 0, 0, step) for size, step in pixels if size > 1]
+    depth = [(math.prod(weight.shape[2:]), 0, 0, 0)]
+    ends = image.access, weight.access, target.access
+    steps.items.append(Product(dtype, *ends, [], rows, (channels, 1, 1, 1), depth, window=window))
+    return target
+
+
 def _correlate(
     steps: Steps,
     image: Value,
@@ -82,6 +122,8 @@ def _correlate(
     rank, depthwise = len(positions), _is_depthwise(weight.shape, how.groups)
     if depthwise and weight.access.strides[0] != 1:
         weight = steps.store(weight, [*range(1, rank + 2), 0])
+    if depthwise and _has_a_kernel(image, weight, how):
+        return _by_channel(steps, image, weight, positions, how, target)
     space = _Space(image.shape[0], positions, weight.shape, how.groups)
     patches = space.image(_padded(steps, image, how.padding, depthwise), how.strides, how.dilations)
     result = contract(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from oarlock.core import tracked
 from oarlock.core.dtypes import DType
@@ -21,6 +22,31 @@ _SHORTEST_PART = 256
 _SHORTEST_RUN = 32
 
 
+class Window(NamedTuple):
+    """The geometry of a depthwise convolution. Strides count elements; channels are consecutive."""
+
+    height: Any  # of the input
+    width: Any
+    rows: Any  # of the result
+    columns: Any
+    taps_y: Any
+    taps_x: Any
+    step_y: Any
+    step_x: Any
+    gap_y: Any  # the dilation
+    gap_x: Any
+    pad_y: Any  # before the first row
+    pad_x: Any
+    in_image: Any
+    in_y: Any
+    in_x: Any
+    weight_y: Any
+    weight_x: Any
+    out_image: Any
+    out_y: Any
+    out_x: Any
+
+
 @dataclass
 class Product:
     """C[batch, row, column] = the sum over depth of A[batch, row, depth] * B[batch, depth, column].
@@ -28,6 +54,7 @@ class Product:
     Batch, rows and depth may each be several axes, outermost first. C's columns are consecutive.
     Without rows it is one vector times a matrix, with one axis of depth and no batch.
     With several `parts`, each sums a share of the depth into a C of its own, `part_stride` apart.
+    With a `window`, A varies along the columns too, and only the window says how to read A and B.
     """
 
     dtype: DType
@@ -41,6 +68,7 @@ class Product:
     parts: int = 1
     part_stride: int = 0
     packed: bool = False  # whether B lies as the back end packs it
+    window: Window | None = None
 
     def fills_rows_in_order(self) -> bool:
         """Whether C is a whole buffer, in which row r of batch b is row `b * rows + r`."""

@@ -191,7 +191,12 @@ def _kernel(group: Group | Routine, wanted: Collection[Buffer], late: Collection
     buffers = launch.buffers if launch else []
     if not (product := group.product):
         return Kernel(None, launch, buffers)
-    if product.rows and product.b.buffer and product.b.buffer.array is not None:
+    if (
+        product.rows
+        and not product.window
+        and product.b.buffer
+        and product.b.buffer.array is not None
+    ):
         from oarlock.cpu.gemm import with_packed_weights  # loads LLVM
 
         product = with_packed_weights(product)

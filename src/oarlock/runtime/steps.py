@@ -18,7 +18,7 @@ from oarlock.core.state import settings
 from oarlock.graph import text
 from oarlock.kernels.expr import Access, Buffer
 from oarlock.kernels.loops import Launch
-from oarlock.kernels.products import Product, extent
+from oarlock.kernels.products import Product, Window, extent
 from oarlock.kernels.routines import Routine
 from oarlock.runtime.blueprint import Kernel, Kernels, NumPyCall
 
@@ -105,8 +105,20 @@ def _resolved(kernel: Kernel, resolve: Resolve) -> Kernel:
             list(map(resolve, axes)) for axes in (work.batch, work.rows, work.depth)
         )
         columns, parts, part_stride = resolve((work.columns, work.parts, work.part_stride))
+        window = work.window and Window(*resolve(tuple(work.window)))
         work = Product(
-            work.dtype, a, b, c, batch, rows, columns, depth, parts, part_stride, work.packed
+            work.dtype,
+            a,
+            b,
+            c,
+            batch,
+            rows,
+            columns,
+            depth,
+            parts,
+            part_stride,
+            work.packed,
+            window,
         )
     return Kernel(work, launch, buffers)
 
