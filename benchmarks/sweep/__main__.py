@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from benchmarks.libraries import NUMPY, OARLOCK
 from benchmarks.processes import Ask, BenchmarkError, Launcher, core_count
-from benchmarks.sweep.report import SIDES, Times, render
-from benchmarks.sweep.table import Op, families
+from benchmarks.sweep.report import Times, render
+from benchmarks.sweep.table import SIDES, Op, families
 
 _ROUNDS = 3
 _ROUND_SECONDS = 0.02

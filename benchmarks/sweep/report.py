@@ -4,9 +4,8 @@ import statistics
 
 from benchmarks.libraries import NUMPY, OARLOCK
 from benchmarks.markdown import duration, section, table, verdict
-from benchmarks.sweep.table import Op
+from benchmarks.sweep.table import SIDES, Op
 
-SIDES = (1000, 3200)
 Times = dict[str, dict[int, dict[str, float]]]
 """Seconds by operator, side and library."""
 

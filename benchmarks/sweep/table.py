@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks.libraries import NUMPY, PADDLE, TORCH
 
 Call = Callable[..., Any]
+SIDES = (1000, 3200)
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def _definite(rng: np.random.Generator, n: int) -> np.ndarray:
     return noise + noise.T + 2 * np.eye(n, dtype=np.float32)
 
 
-# Each is made from a generator and the side n, which is 1,000 or 3,200. Floats are float32.
+# Each is made from a generator and one of the SIDES. Floats are float32.
 OPERANDS: dict[str, Call] = {
     "n": lambda rng, n: n,
     **dict.fromkeys(("x", "y", "w"), lambda rng, n: _normal(rng, n, n)),

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.libraries import Library
-from benchmarks.sweep.table import OPERANDS, families, operand_names
+from benchmarks.libraries import OARLOCK, Library
+from benchmarks.sweep.table import OPERANDS, SIDES, families, operand_names
 from benchmarks.worker import Worker, serve
 
 
@@ -32,6 +32,8 @@ class SweepWorker(Worker):
                 result = self.step()
                 parts = result if isinstance(result, (tuple, list)) else [result]
                 np.savez(result_path, *map(self.library.array, parts))
+            elif self.library.name == OARLOCK and side == SIDES[0]:
+                self.step()  # compiles
             self.fastest = self.once()
         except Exception as error:
             return f"{type(error).__name__}: {error}"[:300]

@@ -103,9 +103,9 @@ class _Heap:
         finally:
             self._lock.release()
 
-    def _give_back(self, watcher: weakref.ref) -> None:
+    def _give_back(self, watcher: weakref.ref, ending: Any = sys.is_finalizing) -> None:
         self._returned.append(watcher)
-        if self._lock.acquire(False):
+        if not ending() and self._lock.acquire(False):
             try:
                 self._collect()
             except BaseException:

@@ -11,7 +11,7 @@ from oarlock.cpu import host, instructions
 from oarlock.cpu.builder import Builder, Value, Variable
 from oarlock.cpu.instructions import from_memory, memory_type, register_type, to_memory
 from oarlock.kernels.expr import EXPENSIVE, cost_of
-from oarlock.kernels.loops import Analysis, Program
+from oarlock.kernels.loops import BACKWARDS, Analysis, Program
 
 Known = dict[int, Value]
 """Instructions that have been computed."""
@@ -64,11 +64,12 @@ class Emitter:
         count = sum(instruction.op == "scalar" for instruction in self.program.code)
         self.scalars = [read(rank + number) for number in range(count)]
         passed = {s: read(-s) for stream in self.program.streams for s in stream.strides if s < 0}
+        steps: dict[int, Any] = {BACKWARDS: -1, **passed}
         self.streams: list[tuple[Value | None, Value, list[Any]]] = [
             (
                 None if stream.buffer is None else buffers.at("ptr", stream.buffer).load("ptr"),
                 read(stream.offset),
-                [passed.get(step, step) for step in stream.strides],
+                [steps.get(step, step) for step in stream.strides],
             )
             for stream in self.program.streams
         ]
@@ -99,6 +100,10 @@ class Emitter:
 
     def _load(self, stream: int, dtype: DType, span: Span, moved: Value | None = None) -> Value:
         lanes = span.lanes if self.last in self.facts.stream_axes(stream) else 0
+        if span.start and lanes and not (span.mask or moved) and self.streams[stream][2][-1] == -1:
+            last = self._pointer(stream, dtype, Span(span.start + (lanes - 1)))
+            raw = last.load(memory_type(dtype), lanes)
+            return from_memory(raw.pick(range(lanes)[::-1]), dtype)
         pointer = self._pointer(stream, dtype, span, moved)
         return from_memory(pointer.load(memory_type(dtype), lanes, span.mask), dtype)
 

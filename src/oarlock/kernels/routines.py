@@ -48,6 +48,8 @@ def _around(shape: Shape, axis: int, count: int = 1) -> tuple[int, int, int]:
 
 def _operand(steps: Steps, value: Value, shape: Shape) -> Access:
     """`value` in memory with that shape, where it lies if its strides allow."""
+    if value.expr.op in ("literal", "scalar") and shape[-1] == 1:
+        return steps.store(Value((1,) * len(shape), value.expr)).access
     with suppress(NotFusable):
         seen = value.reshaped(shape)
         if seen.expr.op == "load" and (shape[-1] == 1 or seen.access.strides[-1] == 1):
