@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from oarlock.core.tensor import Tensor
 from oarlock.graph.ir import Call, Node
+from paddle.static.blocks import name_of
 from paddle.static.program import Program
 
 __all__ = ["decompose"]
@@ -27,12 +28,13 @@ def decompose(
     if not isinstance(program, Program):
         raise TypeError(f"decompose: program must be a Program, got {type(program).__name__}")
     old = program._graph.steps
-    chosen = range(start_index, len(old) if end_index == -1 else end_index)
+    inputs = program.num_ops() - len(old)
+    chosen = range(start_index - inputs, len(old) if end_index == -1 else end_index - inputs)
     steps: list[Node | Call] = []
     for index, step in enumerate(old):
         if isinstance(step, Call) and index in chosen:
-            name = f"pd_op.{step.name}"
-            if name not in blacklist and (not whitelist or name in whitelist):
+            names = {f"pd_op.{step.name}", name_of(step)}
+            if names.isdisjoint(blacklist) and (not whitelist or names.intersection(whitelist)):
                 steps += step.body
                 continue
         steps.append(step)

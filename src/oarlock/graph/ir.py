@@ -57,8 +57,10 @@ class Call:
     name: str
     arguments: Any
     keywords: Any
+    function: Callable[..., Any]
     results: Any = None
     body: list[Node] = field(default_factory=list)
+    afterwards: Any = None  # `arguments` and the values of `keywords`, after its writes to them
 
 
 class Graph:
@@ -74,6 +76,7 @@ class Graph:
         self.captured: dict[int, tuple[Tensor, Tensor, Var]] = {}  # original, stand-in, its input
         self.sources: dict[Var, TapeNode | None] = {}  # the first tape node of each such input
         self.gradients: dict[int, tuple[Tensor, Tensor, Var | None]] = {}  # the same, for `grad`
+        self.effects: list[Var] = []  # to be computed in each run, though nothing uses them
         self.assumptions: symbolic.Assumptions | None = None  # in a trace of a user's function
         self._originals: dict[int, Tensor] = {}  # by stand-in
         self._call: Call | None = None
@@ -82,7 +85,7 @@ class Graph:
     def nodes(self) -> Iterator[Node]:
         """Every primitive, with the operators' definitions inlined."""
         for step in self.steps:
-            yield from step.body if isinstance(step, Call) else (step,)
+            yield from nodes_in(step)
 
     def input(self, shape: Shape, dtype: np.dtype) -> Tensor:
         self.inputs.append(Var(shape, dtype, self))
@@ -177,18 +180,25 @@ class Graph:
             node.operator = self._call.name
             self._call.body.append(node)
         else:
+            node.operator = self.label(primitive.name)
             self.steps.append(node)
         return operands, tuple(results) if type(types) is list else results[0]
+
+    def label(self, name: str) -> str:
+        """What errors are to call the operator that is being recorded."""
+        return name
 
     def call(self, name: str, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         """Record what `function` does as one named operator."""
         if self._call:
             return function(*args, **kwargs)
         keywords = {key: self._vars_of(value) for key, value in kwargs.items()}
-        call = self._call = Call(name, self._vars_of(args), keywords)
+        call = self._call = Call(self.label(name), self._vars_of(args), keywords, function)
         try:
             result = function(*args, **kwargs)
             call.results = self._vars_of(result)
+            if not self.aliasing:
+                call.afterwards = self._vars_of([*args, *kwargs.values()])
             return result
         finally:
             self._call = None
@@ -250,6 +260,19 @@ def prune(nodes: Iterable[Node], outputs: Iterable[Var], known: Iterable[Var] = 
             needed.update(node.inputs)
             needed_sizes |= sizes.symbols(tuple(node.params.values()))
     return kept[::-1]
+
+
+def vars_in(value: Any) -> list[Var]:
+    """Those among the arguments or results of a Call."""
+    if isinstance(value, slice):
+        value = [value.start, value.stop, value.step]
+    if isinstance(value, list):
+        return [var for item in value for var in vars_in(item)]
+    return [value] if isinstance(value, Var) else []
+
+
+def nodes_in(step: Node | Call) -> Sequence[Node]:
+    return step.body if isinstance(step, Call) else (step,)
 
 
 def symbols_set_by(node: Node) -> set[sizes.Symbol]:

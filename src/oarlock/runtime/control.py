@@ -7,6 +7,7 @@ keeps nothing from its steps until the backward pass reaches it.
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ from oarlock.runtime.capture import Capture, stand_in
 
 Bound = dict[Any, int]
 Function = Callable[[list[Tensor], Bound], list[Tensor]]
+Steps = list[ir.Node | ir.Call]
 
 
 class Block(Graph):
@@ -63,6 +65,9 @@ class Block(Graph):
         symbols = map(sizes.of, sizes.symbols(size))
         return all(self.parent.knows(one) or Graph.knows(self, one) for one in symbols)
 
+    def label(self, name: str) -> str:
+        return self.parent.label(name)
+
     def with_gradient(self, tensor: Tensor) -> Tensor:
         raise CaptureError("a tensor's grad cannot be used in a branch or loop of a graph")
 
@@ -88,6 +93,7 @@ class Routine:
             outside.setdefault(id(outer), outer)
             inputs.append((var, block.sources[var] if state.grad else None))
             self.slots.append(len(carried) + list(outside).index(id(outer)))
+        self.steps = list(block.steps)  # a Capture adds its backward pass to the block
         self.capture = Capture("block", block, inputs, outputs)
         nodes = list(block.nodes())
         self.impure = any(node.primitive.impure for node in nodes)
@@ -100,6 +106,14 @@ class Routine:
     def __call__(self, operands: Sequence[Tensor], bound: Bound) -> list[Tensor]:
         return self.capture([operands[slot] for slot in self.slots], bound=dict(bound))
 
+    def rewritten(self, rewrite: Callable[[Graph, Steps], Steps]) -> Routine:
+        """One with other steps for the same values. It has no gradient."""
+        twin, block = copy.copy(self), copy.copy(self.block)
+        twin.steps = block.steps = rewrite(self.block, self.steps)
+        inputs = [(var, None) for var in self.capture.inputs]
+        twin.capture = Capture("block", block, inputs, list(map(wrap, self.capture.outputs)))
+        return twin
+
 
 class Control(Primitive):
     """Runs `function` on its operands, which is pure and made of what autograd can follow.
@@ -108,6 +122,7 @@ class Control(Primitive):
     """
 
     routines: Sequence[Routine] = ()
+    with_routines: Callable[[Sequence[Routine]], Control]  # the same, but for its blocks
 
     def __init__(self, name: str, function: Function, symbols: Sequence[Any], arity: int) -> None:
         def rule(g: Any, types: Any, values: Any, *operands: Tensor) -> list[Tensor | None]:
@@ -165,7 +180,7 @@ def _drawing(function: Function, tensors: list[Tensor], bound: Bound) -> list[Te
 
 def _record(
     name: str,
-    function: Function,
+    run: Callable[[Sequence[Routine], list[Tensor], Bound], list[Tensor]],
     routines: Sequence[Routine],
     operands: list[Tensor],
     types: list[tuple[Shape, np.dtype]],
@@ -173,14 +188,25 @@ def _record(
 ) -> list[Tensor]:
     symbols = list(set().union(*(routine.symbols for routine in routines)) - inner_symbols)
     if impure := any(routine.impure for routine in routines):
-        function, operands = functools.partial(_drawing, function), [*operands, random.position()]
+        operands = [*operands, random.position()]
         types = [*types, (operands[-1]._shape, operands[-1]._data.dtype)]
-    control = Control(name, function, symbols, len(operands))
-    control.routines = routines
+    arity = len(operands)
+
+    def with_routines(routines: Sequence[Routine]) -> Control:
+        function = functools.partial(run, routines)
+        if impure:
+            function = functools.partial(_drawing, function)
+        control = Control(name, function, symbols, arity)
+        control.routines, control.with_routines = routines, with_routines
+        return control
+
+    control = with_routines(routines)
     operands = [wrap(x._data, x._node) for x in operands]  # safe from the writes that follow
     results = list(control(*operands, types=tuple(types), values=tuple(map(sizes.of, symbols))))
     if impure:
-        random.move_to(results.pop())
+        moved = random.move_to(results.pop())
+        if any(routine.block.effects for routine in routines):
+            state.graph.effects.append(moved._data)
     return results
 
 
@@ -226,7 +252,7 @@ def switch(index: Tensor, blocks: Sequence[Block], results: Sequence[list[Tensor
         shape = tuple(options[0] if len(set(options)) == 1 else None for options in axes)
         types.append((shape, alternatives[0]._data.dtype))
 
-    def run(operands: list[Tensor], bound: Bound) -> list[Tensor]:
+    def run(routines: Sequence[Routine], operands: list[Tensor], bound: Bound) -> list[Tensor]:
         chosen = int(operands[-1]._data.item())
         return routines[chosen if 0 <= chosen < len(routines) else -1](operands, bound)
 
@@ -293,7 +319,8 @@ def loop(
     renewed = [*range(len(start)), *body_writes]
     final = list(dict.fromkeys([*renewed, *test_writes]))
 
-    def run(operands: list[Tensor], bound: Bound) -> list[Tensor]:
+    def run(routines: Sequence[Routine], operands: list[Tensor], bound: Bound) -> list[Tensor]:
+        condition, routine = routines
         while True:
             more, *changes = condition(operands, bound)
             _renew(operands, test_writes, changes)

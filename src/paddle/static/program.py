@@ -2,56 +2,143 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from oarlock.core import autograd, sizes
-from oarlock.core.state import state, using
-from oarlock.core.tensor import Tensor
+from oarlock.core import sizes
+from oarlock.core.state import state
+from oarlock.core.tensor import Tensor, wrap
 from oarlock.graph import text
-from oarlock.graph.ir import Call, Graph, Node, Var
+from oarlock.graph.ir import Graph, Var
+from oarlock.primitives.random import Stream
 from paddle._arguments import DTypeLike, as_dtype, as_size
-from paddle.autograd.backward_mode import OptionalTensors, Tensors, in_form_of, nodes_of, seeds_for
 from paddle.pir import Value
-
-
-class Operation:
-    """One step of a Program."""
-
-    def __init__(self, step: Node | Call) -> None:
-        self._step = step
-
-    def name(self) -> str:
-        """`pd_op.` and an operator's name, or `prim.` and a primitive's."""
-        step = self._step
-        return f"pd_op.{step.name}" if isinstance(step, Call) else f"prim.{step.primitive.name}"
-
-
-class Block:
-    """The steps of a Program."""
-
-    def __init__(self, program: Program) -> None:
-        self.program = program
-
-    @property
-    def ops(self) -> list[Operation]:
-        return [Operation(step) for step in self.program._graph.steps]
+from paddle.static import _cloning, _elements
+from paddle.static._graph import ProgramGraph, Update
+from paddle.static.blocks import Block
+from paddle.static.scope import Scope, tensor_for
+from paddle.tensor._methods.dense import DenseTensor
 
 
 class Program:
     """The operators that were called under its `program_guard`. `print` shows them."""
 
     def __init__(self) -> None:
-        self._graph = Graph(Value, aliasing=False)
-        self._feeds: dict[Var, str] = {}
+        self._graph = ProgramGraph(self)
+        self._started: dict[str, Value] = {}  # the variables that a run initialises first
+        self._runs: dict[Any, Any] = {}  # what Executors have prepared
+        self._stream: Stream | None = None
+
+    @property
+    def random_seed(self) -> int:
+        """Unless it is 0, the Program has random numbers of its own, from this seed."""
+        return self._stream.position()[0] if self._stream else 0
+
+    @random_seed.setter
+    def random_seed(self, seed: int) -> None:
+        if not isinstance(seed, int):
+            raise ValueError(f"random_seed must be an integer, got {seed!r}")
+        self._stream = Stream(seed) if seed else None
+
+    def clone(self, for_test: bool = False) -> Program:
+        """A Program that shares these variables, and from which these Values can be fetched.
+
+        `for_test` drops the backward passes and the updates, and puts every operator that has a
+        `training` parameter, such as dropout and batch norm, in inference.
+        """
+        if not isinstance(for_test, bool):
+            raise TypeError(f"clone: for_test must be a bool, got {for_test!r}")
+        return self._without(self._graph.updates if for_test else (), for_test)
+
+    def _without(self, updates: Collection[Update], for_test: bool = False) -> Program:
+        twin = Program()
+        twin._started, twin.random_seed = dict(self._started), self.random_seed
+        _cloning.clone_into(twin._graph, self._graph, updates, for_test)
+        return twin
+
+    def __deepcopy__(self, memo: Any) -> Program:
+        return self.clone()
+
+    # Blocks
 
     def global_block(self) -> Block:
         return Block(self)
 
+    current_block = global_block
+
+    @property
+    def blocks(self) -> list[Block]:
+        """Only the global block: those of branches and loops belong to their operations."""
+        return [self.global_block()]
+
+    @property
+    def num_blocks(self) -> int:
+        return len(self.blocks)
+
+    def block(self, index: int) -> Block:
+        return self.blocks[index]
+
+    def num_ops(self) -> int:
+        return self.global_block().num_ops()
+
+    # Variables
+
+    def _variables(self) -> list[Tensor]:
+        held = {tensor.name: tensor for tensor, *_ in self._graph.captured.values()}
+        return list((self._started | held).values())
+
+    def all_parameters(self) -> list[Tensor]:
+        return [tensor for tensor in self._variables() if hasattr(tensor, "optimize_attr")]
+
+    def parameters_num(self) -> int:
+        return len(self.all_parameters())
+
+    def get_parameter_value_by_name(self, name: str) -> Tensor:
+        return self.global_block().var(name)
+
+    def list_vars(self) -> list[Tensor]:
+        """Its variables, its inputs and the result of each operation."""
+        results = (value for op in self.global_block().ops for value in op.results())
+        return list({id(value): value for value in (*self._variables(), *results)}.values())
+
+    def _persistables(self, mode: str = "all") -> list[Tensor]:
+        if mode not in ("all", "param", "opt"):
+            error = ValueError if isinstance(mode, str) else TypeError
+            raise error(f"state_dict: mode must be 'param', 'opt' or 'all', got {mode!r}")
+        kept = [tensor for tensor in self._variables() if tensor.persistable]
+        return [x for x in kept if mode != ("opt" if hasattr(x, "optimize_attr") else "param")]
+
+    def state_dict(self, mode: str = "all", scope: Scope | None = None) -> dict[str, DenseTensor]:
+        """The persistable variables by name: the parameters ("param"), the others or all."""
+        if not isinstance(scope, Scope | None):
+            raise TypeError(f"state_dict: scope must be a Scope, got {type(scope).__name__}")
+        return {x.name: DenseTensor(tensor_for(x, scope)) for x in self._persistables(mode)}
+
+    def set_state_dict(self, state_dict: Mapping[str, Any], scope: Scope | None = None) -> None:
+        """Set the variables by name. It warns of each entry that is unknown or does not fit."""
+        if not isinstance(state_dict, Mapping):
+            raise TypeError(f"set_state_dict: needs a dict, got {type(state_dict).__name__}")
+        variables = {tensor.name: tensor for tensor in self._variables()}
+        names = state_dict.get(_elements.NAME_TABLE, {})
+        for key, value in state_dict.items():
+            if key == _elements.NAME_TABLE:
+                continue
+            try:
+                if (name := names.get(key, key)) not in variables:
+                    raise ValueError(f"the Program has no variable named {name!r}")
+                _elements.assign([(variables[name], value)], scope)
+            except (ValueError, TypeError) as error:
+                warnings.warn(f"set_state_dict: skipped {key!r}: {error}", stacklevel=2)
+
+    def to_string(self, throw_on_error: bool = True, with_details: bool = False) -> str:
+        return str(self)
+
     def __str__(self) -> str:
         captured = {var: tensor.name for tensor, _, var in self._graph.captured.values()}
-        lines = text.describe(self._graph.steps, self._feeds | captured).splitlines()
+        lines = [f"initialise %{name}" for name in self._started]
+        lines += text.describe(self._graph.steps, self._graph.feeds | captured).splitlines()
         return "\n".join(["{", *(f"    {line}" for line in lines), "}"])
 
 
@@ -63,7 +150,7 @@ def default_main_program() -> Program:
 
 
 def default_startup_program() -> Program:
-    """It stays empty: parameters get their first values when they are made."""
+    """Running it initialises the variables that were made while it was the default."""
     return _defaults["startup"]
 
 
@@ -93,43 +180,33 @@ class _NotStaticError(RuntimeError, AssertionError):
     """Paddle raises AssertionError for it."""
 
 
-def _require_static(name: str) -> Graph:
+def require_static(name: str) -> Graph:
     if state.graph is None or state.graph.aliasing:
         raise _NotStaticError(f"{name}: needs static mode; call paddle.enable_static() first")
     return state.graph
+
+
+def add_input(
+    program: Program, value: Value, name: str, shape: Sequence[int | None], dtype: DTypeLike
+) -> None:
+    """Make the blank `value` an input of `program`."""
+    known = [-1 if size is None else as_size(size) for size in shape]
+    if min(known, default=0) < -1:
+        raise ValueError(f"data: shape {list(shape)} of {name!r} has a size below -1")
+    declared = tuple(sizes.unknown() if size == -1 else size for size in known)
+    value._data = program._graph.input(declared, as_dtype(dtype).numpy)._data
+    value.name = program._graph.feeds[value._data] = name
 
 
 def data(
     name: str, shape: Sequence[int | None], dtype: DTypeLike = None, lod_level: int = 0
 ) -> Tensor:
     """An input that `Executor.run` is fed by name. A size of None or -1 may differ in each run."""
-    graph = _require_static("data")
+    require_static("data")
     if not isinstance(name, str) or not isinstance(shape, (list, tuple)):
         raise TypeError(f"data: needs a name and a list of sizes, got {name!r} and {shape!r}")
     if lod_level:
         raise NotImplementedError("data: LoD tensors are not supported")
-    known = [-1 if size is None else as_size(size) for size in shape]
-    if min(known, default=0) < -1:
-        raise ValueError(f"data: shape {list(shape)} of {name!r} has a size below -1")
-    declared = tuple(sizes.unknown() if size == -1 else size for size in known)
-    value = graph.input(declared, as_dtype(dtype).numpy)
-    value.name = default_main_program()._feeds[value._data] = name  # type: ignore[attr-defined]
+    value: Any = wrap(None, None, Value)
+    add_input(default_main_program(), value, name, shape, dtype)
     return value
-
-
-def gradients(
-    targets: Tensors,
-    inputs: Tensors,
-    target_gradients: OptionalTensors = None,
-    no_grad_set: Any = None,
-) -> list[Any]:
-    """Add the gradients of the targets' weighted sum to the Program; None where there is none."""
-    with using(_require_static("gradients"), grad=True):
-        found = autograd.gradients(
-            seeds_for("gradients", targets, target_gradients),
-            nodes_of("gradients", inputs),
-            retain=True,
-            create_graph=True,
-            blocked=set(nodes_of("gradients", list(no_grad_set or ()))),
-        )
-    return in_form_of(inputs, [value if value is None else value._unshared() for value in found])
