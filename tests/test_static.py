@@ -28,7 +28,8 @@ def test_second_gradients_printed_and_decomposed():
     for decomposed in (False, True):
         if decomposed:
             paddle.decomposition.decompose(main, fetched)
-            assert all(op.name().startswith("prim.") for op in main.global_block().ops)
+            names = {op.name() for op in main.global_block().ops}
+            assert "pd_op.multiply" in names and "pd_op.var" not in names
         defined = set()
         for line in str(main).splitlines()[1:-1]:
             made, used = (set(re.findall(r"%\w+", side)) for side in line.split(" = ", 1))

@@ -136,7 +136,9 @@ class Value(Tensor):
         return not self.all_used_ops()
 
     def has_one_use(self) -> bool:
-        return sum(op._operands().count(self._place_in_graph()[1]) for op in self.all_used_ops()) == 1
+        return (
+            sum(op._operands().count(self._place_in_graph()[1]) for op in self.all_used_ops()) == 1
+        )
 
     def index(self) -> int:
         """Its position among the results of its operation."""
@@ -184,5 +186,6 @@ class Value(Tensor):
 
 __getattr__ = load_on_use(
     globals(),
-    {"Program": "static.program"} | dict.fromkeys(["Block", "OpOperand", "Operation"], "static.blocks"),
+    {"Program": "static.program"}
+    | dict.fromkeys(["Block", "OpOperand", "Operation"], "static.blocks"),
 )

@@ -85,7 +85,9 @@ def compute(
             raise ValueError(f"the function gave {len(results)} results, not {len(types)}")
         for result, (shape, dtype) in zip(results, types):
             fits = all(want in (None, have) for want, have in zip(shape, result.shape))
-            if not (fits and result.ndim == len(shape) and np.can_cast(result.dtype, dtype, "same_kind")):
+            if not (
+                fits and result.ndim == len(shape) and np.can_cast(result.dtype, dtype, "same_kind")
+            ):
                 got = f"{result.dtype}{list(result.shape)}"
                 raise ValueError(f"the function gave {got}, not {dtype}{list(shape)}")
         return [result.copy() for result in results]

@@ -1,5 +1,5 @@
-"""The older path to `static.gradients`."""
+"""The older paths to a Program's gradients."""
 
-from paddle.static import gradients
+from paddle.static import append_backward, gradients
 
-__all__ = ["gradients"]
+__all__ = ["append_backward", "gradients"]

@@ -19,8 +19,10 @@ from paddle.device.build import get_all_custom_device_type, get_available_custom
 from paddle.device.places import *
 from paddle.device.places import Place, as_place
 from paddle.framework.dtype import VarType
+from paddle.static.scope import Scope
 from paddle.tensor._methods.dense import DenseTensor
 
+_Scope = Scope
 eager = SimpleNamespace(Tensor=Tensor)
 
 

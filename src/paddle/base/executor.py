@@ -1,5 +1,5 @@
-"""The older path to `static.Executor`."""
+"""The older paths to the Executor and its scopes."""
 
-from paddle.static import Executor
+from paddle.static import Executor, global_scope, scope_guard
 
-__all__ = ["Executor"]
+__all__ = ["Executor", "global_scope", "scope_guard"]

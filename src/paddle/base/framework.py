@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
+from oarlock.core.errors import AssertedError
 from paddle._lazy import load_on_use
 from paddle.base import core, unique_name
 from paddle.device import CPUPlace, Place, as_place
@@ -23,8 +24,8 @@ from paddle.framework.framework import (
 from paddle.framework.framework import in_dynamic_mode as in_dygraph_mode
 from paddle.pir import Value as Variable
 from paddle.static import program as _programs
+from paddle.static.blocks import Block, Operation
 from paddle.static.program import (
-    Block,
     Program,
     default_main_program,
     default_startup_program,
@@ -33,6 +34,7 @@ from paddle.static.program import (
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+Operator = Operation
 use_pir_api = in_pir_executor_mode = in_dynamic_or_pir_mode
 
 
@@ -49,16 +51,28 @@ def cpu_places(device_count: int | None = None) -> list[Place]:
     return [CPUPlace() for _ in range(count)]
 
 
+def cuda_places(device_ids: Sequence[int] | None = None) -> NoReturn:
+    """There are none."""
+    raise AssertedError("cuda_places: Oarlock runs on the CPU")
+
+
+def xpu_places(device_ids: Sequence[int] | None = None) -> NoReturn:
+    """There are none."""
+    raise AssertedError("xpu_places: Oarlock runs on the CPU")
+
+
 @contextmanager
 def device_guard(device: str | None = None) -> Iterator[None]:
     """Choose the device for a block of a Program."""
-    as_place(device)
+    as_place(device or None)
     yield
 
 
 @contextmanager
 def name_scope(prefix: str | None = None) -> Iterator[None]:
     """Label a block of operators. The label is not kept."""
+    if not isinstance(prefix, str | None):
+        raise TypeError(f"name_scope: prefix must be a string, got {prefix!r}")
     yield
 
 

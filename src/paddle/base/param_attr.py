@@ -2,5 +2,6 @@
 
 from paddle.nn.parameter import ParamAttr
 from paddle.nn.parameter import Parameter as EagerParamBase
+from paddle.static.parameters import WeightNormParamAttr
 
-__all__ = ["EagerParamBase", "ParamAttr"]
+__all__ = ["EagerParamBase", "ParamAttr", "WeightNormParamAttr"]

@@ -91,7 +91,11 @@ def clone_into(
 ) -> None:
     """Make the empty `graph` a copy of `source`."""
     graph.lineage += source.lineage
-    graph.inputs, graph.feeds, graph.named = list(source.inputs), dict(source.feeds), dict(source.named)
+    graph.inputs, graph.feeds, graph.named = (
+        list(source.inputs),
+        dict(source.feeds),
+        dict(source.named),
+    )
     graph.sources, graph.arrays = dict(source.sources), list(source.arrays)
     graph.updates = [update for update in source.updates if update not in dropped]
     before: dict[Var, Var] = {}

@@ -70,7 +70,10 @@ class ProgramGraph(Graph):
     def variable_like(self, tensor: Tensor) -> Tensor:
         """The variable that this graph knows by the name of `tensor`, or else that."""
         known = self.named.setdefault(tensor.name, tensor)  # type: ignore[arg-type]
-        if known._initializers is None or (known._shape, known.dtype) != (tensor._shape, tensor.dtype):
+        if known._initializers is None or (known._shape, known.dtype) != (
+            tensor._shape,
+            tensor.dtype,
+        ):
             kinds = (f"{x.dtype.label}{list(x._shape)}" for x in (known, tensor))
             raise ValueError(f"two Values are named {tensor.name!r}: {' and '.join(kinds)}")
         return known
@@ -98,7 +101,9 @@ class ProgramGraph(Graph):
     def value_of(self, var: Var) -> Any:
         """The Value that the user knows for `var`, if there still is one."""
         for graph in self.lineage:
-            known = graph.named.get(graph.feeds[var]) if var in graph.feeds else graph._values.get(var)
+            known = (
+                graph.named.get(graph.feeds[var]) if var in graph.feeds else graph._values.get(var)
+            )
             if known is not None and known._data is var:
                 return known
         held = (tensor for tensor, _, first in self.captured.values() if first is var)

@@ -42,6 +42,16 @@ def _fed_array(name: str, var: Var, feed: Mapping[str, Any]) -> np.ndarray:
     return array
 
 
+def _unchanged(tensor: Tensor, var: Var) -> Any:
+    """An eager tensor, which must still be what the Program took it for."""
+    if tensor._data.dtype != var.dtype or tensor._shape != var.shape:
+        kinds = (
+            f"{var.dtype}{list(var.shape)}, but is {tensor.dtype.label}{list(tensor._shape)} now"
+        )
+        raise ValueError(f"Executor.run: the Program took {tensor.name!r} as {kinds}")
+    return tensor
+
+
 def _needed(graph: ProgramGraph, outputs: list[Var]) -> list[Node]:
     """The nodes for `outputs`, with the checks and other effects on their results."""
     everything = list(graph.nodes())
@@ -91,7 +101,10 @@ class Run:
         if missing := used.difference(inputs, *(node.outputs for node in nodes)):
             kinds = ", ".join(sorted({f"{var.dtype}{list(var.shape)}" for var in missing}))
             raise ValueError(f"Executor.run: this clone of a Program does not compute {kinds}")
-        self._held = [(x, getattr(x, "_initializers", None) is not None) for x in held.values()]
+        self._held = [
+            (x, var if getattr(x, "_initializers", None) is None else None)
+            for var, x in held.items()
+        ]
         slots = {var: slot for slot, var in enumerate(held)}
         places = {var: at for at, var in enumerate(outputs)}
         # Each result is its own memory, unless it is an input or has been given away already.
@@ -110,7 +123,7 @@ class Run:
     def __call__(self, feed: Mapping[str, Any], scope: Scope) -> list[np.ndarray]:
         """If it raises, no variable has changed."""
         find = scope._tensor_for
-        tensors = [find(x) if is_variable else x for x, is_variable in self._held]
+        tensors = [find(x) if var is None else _unchanged(x, var) for x, var in self._held]
         fed = [_fed_array(name, var, feed) for name, var in self._feeds]
         spare = {
             var: id(tensor._data)

@@ -144,4 +144,6 @@ def add_updates(optimizer: Any, pairs: Sequence[tuple[Tensor, Tensor]]) -> list[
     if callable(optimizer._learning_rate):
         graph.program.lr_scheduler = optimizer._learning_rate
         optimizer._learning_rate._var_name = name
-    return [op for op in graph.program.global_block().ops if not update.nodes.isdisjoint(op._nodes())]
+    return [
+        op for op in graph.program.global_block().ops if not update.nodes.isdisjoint(op._nodes())
+    ]

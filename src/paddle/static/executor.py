@@ -20,8 +20,9 @@ _RUNS_KEPT = 64
 
 def _fetched_var(program: Program, wanted: Any) -> Var:
     graph = program._graph
-    if isinstance(name := wanted, str) and (wanted := graph.find(name)) is None:
-        if (wanted := program._started.get(name)) is None:
+    if isinstance(name := wanted, str):
+        wanted = program._started[name] if name in program._started else graph.find(name)
+        if wanted is None:
             raise ValueError(f"Executor.run: the Program has no Value named {name!r} to fetch")
     if not isinstance(wanted, Tensor):
         raise TypeError(f"Executor.run: fetch_list must hold Values, got {type(wanted).__name__}")

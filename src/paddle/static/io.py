@@ -47,7 +47,9 @@ def load_program_state(
     prefix = prefix if suffix in (*_SUFFIXES.values(), ".pdmodel") else model_path
     if not os.path.exists(first := prefix + _SUFFIXES["param"]):
         if os.path.exists(model_path):
-            raise NotImplementedError(f"load: reads only what static.save wrote, not {model_path!r}")
+            raise NotImplementedError(
+                f"load: reads only what static.save wrote, not {model_path!r}"
+            )
         raise _MismatchError(f"load: the file {first!r} does not exist")
     found: dict[str, Any] = {}
     for path in filter(os.path.exists, (prefix + suffix for suffix in _SUFFIXES.values())):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from oarlock.core.state import state, using
-from oarlock.core.tensor import Tensor, wrap
+from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, elementary, maps, writes
 from oarlock.primitives.reductions import reduce_sum
 from paddle._arguments import DTypeLike, as_axis, as_dtype, as_shape

@@ -11,7 +11,7 @@ from oarlock.core import sizes
 from oarlock.core.state import state
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.graph import text
-from oarlock.graph.ir import Graph, Var
+from oarlock.graph.ir import Graph
 from oarlock.primitives.random import Stream
 from paddle._arguments import DTypeLike, as_dtype, as_size
 from paddle.pir import Value

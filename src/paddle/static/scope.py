@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import memory
-from oarlock.core.state import state, using
+from oarlock.core.state import using
 from oarlock.core.tensor import Tensor, wrap
-from oarlock.primitives import creation, writes
+from oarlock.primitives import writes
 from paddle.pir import Value
 from paddle.tensor._methods.dense import DenseTensor
 
@@ -77,10 +76,8 @@ class Scope:
 
         In the first global scope that is the variable itself, so that its Layer sees the training.
         """
-        tensor, data = self._find(variable._name or ""), variable._data
-        if tensor is variable and data.shape == variable._declared[0]:
-            return variable
-        if tensor is not None and (tensor._shape, tensor._data.dtype) == variable._declared:
+        tensor = self._find(variable._name or "")
+        if tensor is not None and (tensor._data.shape, tensor._data.dtype) == variable._declared:
             return tensor
         if tensor is None or (isinstance(tensor, Value) and tensor is not variable):
             if self is not _first:

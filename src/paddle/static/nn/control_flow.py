@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,8 +11,12 @@ from oarlock.core.errors import ArgumentError
 from oarlock.core.state import state
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, views
+from paddle.static.nn.python import Assert, Print
+from paddle.tensor.array import TensorArray, live_arrays
 from paddle.tensor.creation import to_tensor
 from paddle.utils import flatten, map_structure, pack_sequence_as
+
+__all__ = ["Assert", "Print", "case", "cond", "switch_case", "while_loop"]
 
 Branch = Callable[[], Any] | None
 
@@ -29,25 +34,62 @@ def _as_tensors(values: Sequence[Any], models: Sequence[Any]) -> list[Tensor]:
     ]
 
 
+def _changes(arrays: list[TensorArray], function: Branch) -> tuple[Any, dict[TensorArray, Any]]:
+    """Call `function`, and take back what it wrote to the arrays. Returns its result, and that."""
+    before = {array: array.contents for array in arrays}
+    try:
+        result = function and function()
+        return result, {a: a.contents for a in arrays if a.contents is not before[a]}
+    finally:
+        for array in arrays:
+            array.contents = before[array]
+
+
+def _stacks(dtype: Any, versions: Sequence[Any], blocks: Sequence[Any]) -> list[Tensor]:
+    """The contents that an array has in each block, as one tensor each."""
+    made: dict[int, Tensor] = {}
+    for number in sorted(
+        range(len(blocks)), key=lambda n: type(versions[n]) is tuple and not versions[n]
+    ):
+        with blocks[number].recording():
+            made[number] = TensorArray(dtype, versions[number]).stacked(
+                next(iter(made.values()), None)
+            )
+    return [made[number] for number in range(len(blocks))]
+
+
 def _choose(name: str, index: Tensor, branches: Sequence[Branch]) -> Any:
     from oarlock.runtime import control
 
-    blocks, results = [control.Block() for _ in branches], []
+    blocks, arrays, outcomes = [control.Block() for _ in branches], live_arrays(), []
     for block, branch in zip(blocks, branches):
         with block.recording():
-            results.append(branch and branch())
+            outcomes.append(_changes(arrays, branch))
+    results, changes = zip(*outcomes)
     outlines = [map_structure(lambda item: item is None, result) for result in results]
     if any(outline != outlines[0] for outline in outlines):
         raise ValueError(f"{name}: the branches must return the same structure, with None alike")
     columns = list(zip(*map(flatten, results)))
-    varying = [column for column in columns if column[0] is not None]
+    merged = {array: [array] * len(blocks) for changed in changes for array in changed}
+    returned: dict[int, Any] = {at: None for at, column in enumerate(columns) if column[0] is None}
+    for at, column in enumerate(columns):
+        if all(isinstance(item, TensorArray) for item in column):
+            returned[at] = column[0] if len(set(column)) == 1 else TensorArray(column[0].dtype)
+            merged |= {} if len(set(column)) == 1 else {returned[at]: list(column)}
+    varying = [column for at, column in enumerate(columns) if at not in returned]
+    for array, sources in merged.items():
+        versions = [changed.get(x, x.contents) for x, changed in zip(sources, changes)]
+        varying.append(tuple(_stacks(array.dtype, versions, blocks)))
     models = [next((x for x in column if isinstance(x, Tensor)), None) for column in varying]
     tensors = []
     for number, block in enumerate(blocks):
         with block.recording():
             tensors.append(_as_tensors([column[number] for column in varying], models))
     made = iter(control.switch(index, blocks, tensors))
-    return pack_sequence_as(results[0], [None if c[0] is None else next(made) for c in columns])
+    flat = [returned[at] if at in returned else next(made) for at in range(len(columns))]
+    for array in merged:
+        array.contents = next(made)
+    return pack_sequence_as(results[0], flat)
 
 
 def cond(
@@ -136,23 +178,58 @@ def while_loop(
     outline, start = list(loop_vars), flatten(loop_vars)
 
     def goes_on(values: list[Any]) -> Tensor:
-        verdict = cond(*pack_sequence_as(outline, values))
+        verdict = cond(*values)
         _check("while_loop", "the result of cond", verdict, Tensor)
         return verdict
 
     def step(values: list[Any]) -> list[Any]:
-        result = body(*pack_sequence_as(outline, values))
+        result = body(*values)
         result = list(result) if isinstance(result, (list, tuple)) else [result]
-        if len(result) != len(outline) or len(flatten(result)) != len(start):
+        # In eager mode an array is a list, which may grow.
+        if len(result) != len(outline) or (state.graph and len(flatten(result)) != len(start)):
             raise ValueError("while_loop: body must return the same structure as loop_vars")
-        return flatten(result) if state.graph is None else _as_tensors(flatten(result), values)
+        return result
 
     if state.graph is None:
-        while goes_on(start):
-            start = step(start)
-        return pack_sequence_as(outline, start)
+        while goes_on(outline):
+            outline = step(outline)
+        return outline
+    nested = functools.partial(pack_sequence_as, outline)
+    return nested(
+        _loop(lambda xs: goes_on(nested(xs)), lambda xs: flatten(step(nested(xs))), start)
+    )
+
+
+def _loop(
+    goes_on: Callable[[list[Any]], Tensor], step: Callable[[list[Any]], list[Any]], start: list[Any]
+) -> list[Any]:
+    """The arrays that a step writes to go round the loop as tensors, after the other values."""
     from oarlock.runtime import control
 
-    return pack_sequence_as(
-        outline, control.loop(goes_on, step, _as_tensors(start, [None] * len(start)))
-    )
+    places = [at for at, value in enumerate(start) if not isinstance(value, TensorArray)]
+    tensors = _as_tensors([start[at] for at in places], [None] * len(places))
+    carried: list[TensorArray] = []
+
+    def unpacked(values: list[Tensor]) -> list[Any]:
+        for array, stacked in zip(carried, values[len(places) :]):
+            array.contents = stacked
+        given = dict(zip(places, values))
+        return [given.get(at, value) for at, value in enumerate(start)]
+
+    def packed_step(values: list[Tensor]) -> list[Tensor]:
+        result = step(unpacked(values))
+        for old, new in zip(start, result):
+            if isinstance(old, TensorArray):
+                _check("while_loop", "what body returns for an array", new, TensorArray)
+                old.contents = new.contents
+        stepped = _as_tensors([result[at] for at in places], values)
+        return [*stepped, *(array.stacked() for array in carried)]
+
+    if arrays := live_arrays():  # a trial shows which are written to, and with what
+        with (trial := control.Block()).recording():
+            given = [trial.input(x._shape, x._data.dtype) for x in tensors]
+            _, changed = _changes(arrays, lambda: packed_step(given))
+            likes = [TensorArray(a.dtype, contents).stacked() for a, contents in changed.items()]
+        carried += changed
+        tensors += [array.stacked(like) for array, like in zip(carried, likes)]
+    return unpacked(control.loop(lambda values: goes_on(unpacked(values)), packed_step, tensors))
