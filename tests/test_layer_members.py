@@ -234,8 +234,10 @@ def test_lazy_parameters():
         layer = nn.Embedding(3, 2, padding_idx=1, weight_attr=init.Constant(2))
     twin = copy.deepcopy(layer).double()
     assert layer.weight.shape == [3, 2] and not layer.weight._is_initialized()
-    with pytest.raises(RuntimeError):
-        layer(paddle.to_tensor([0]))
+    assert layer.weight.numpy().size == 0 and "Not initialized" in repr(layer.weight)
+    for use in (lambda: layer(paddle.to_tensor([0])), lambda: pickle.dumps(layer.weight)):
+        with pytest.raises(RuntimeError):
+            use()
     for each in (layer, twin):
         each.weight.initialize()
         assert each(paddle.to_tensor([0, 1])).tolist() == [[2, 2], [0, 0]]

@@ -153,8 +153,7 @@ def test_param_attr():
     assert layer(paddle.to_tensor([[3.0]])).tolist() == [[3, 6]]
     with pytest.raises(ValueError, match="frozen"):
         nn.Linear(1, 2, attr)
-    with pytest.raises(ValueError, match="Assign"):
-        nn.Linear(2, 2, attr.initializer)
+    assert nn.Linear(2, 2, attr.initializer).weight.tolist() == [[1, 2]]
 
 
 def test_a_parameter_aliases_its_data():

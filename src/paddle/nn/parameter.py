@@ -9,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from oarlock.core.errors import AssertedError, CaptureError
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
@@ -94,8 +96,20 @@ class Parameter(Tensor):
             with using(None, grad=False):
                 change(self)
 
+    def numpy(self) -> np.ndarray:
+        """A copy of the elements. While there are none yet, it has a further axis of size 0."""
+        if type(self._data) is Cleared:
+            return np.empty((*self._shape, 0), self._data.dtype)
+        return super().numpy()
+
     def __repr__(self) -> str:
-        return f"Parameter containing:\n{super().__repr__()}"
+        shown = "Tensor(Not initialized)" if type(self._data) is Cleared else super().__repr__()
+        return f"Parameter containing:\n{shown}"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        if type(self._data) is Cleared:
+            raise self._data.misuse()
+        return super().__getstate__()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
         twin = memo[id(self)] = object.__new__(type(self))
@@ -164,6 +178,13 @@ class ParamAttr:
         raise TypeError(f"create_parameter: cannot make a ParamAttr of {arg!r}")
 
 
+def _check_unused(name: str) -> None:
+    if name in _named:
+        gc.collect()  # its layer may be gone, but in a cycle
+    if name in _named:
+        raise ValueError(f"create_parameter: a parameter named {name!r} exists already")
+
+
 def make_parameter(
     owner: str,
     shape: ShapeLike,
@@ -185,10 +206,8 @@ def make_parameter(
         if dtype.kind != "f":
             raise TypeError(f"create_parameter: dtype {dtype.label} needs an initializer")
         initializer = Constant() if is_bias else XavierUniform()
-    if attr.name and attr.name in _named:
-        gc.collect()  # its layer may be gone, but in a cycle
-    if attr.name and attr.name in _named:
-        raise ValueError(f"create_parameter: a parameter named {attr.name!r} exists already")
+    if attr.name and state.graph is None:  # in a Program, one name is one shared parameter
+        _check_unused(attr.name)
     name = attr.name or unique_name.generate(f"{owner}.{'b' if is_bias else 'w'}")
     lazy = is_lazy() and state.graph is None
     parameter = object.__new__(Parameter)  # no alias, so that an update need not copy into it
@@ -200,10 +219,14 @@ def make_parameter(
             parameter._data, parameter._init_func = Cleared(parameter._data), initializer
         else:
             initializer(parameter, None)
-    _named[name] = parameter
     parameter.optimize_attr["learning_rate"] = attr.learning_rate
     parameter.regularizer = attr.regularizer
     parameter.do_model_average, parameter.need_clip = attr.do_model_average, attr.need_clip
+    if state.graph is not None:
+        from paddle.static.parameters import declare_parameter
+
+        return declare_parameter(parameter, initializer, attr)
+    _named[name] = parameter
     return parameter
 
 

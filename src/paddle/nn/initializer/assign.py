@@ -17,7 +17,7 @@ from paddle.tensor.creation import to_tensor
 
 
 class NumpyArrayInitializer(Initializer):
-    """The elements of an array, list or tensor, which has as many as the parameter."""
+    """The elements of an array, list or tensor, whose shape the parameter takes."""
 
     def __init__(self, value: Any) -> None:
         if not isinstance(value, (np.ndarray, np.generic, list, tuple, Tensor)):
@@ -26,15 +26,11 @@ class NumpyArrayInitializer(Initializer):
         self._value = value
 
     def _values(self, shape: Shape, dtype: DType) -> Tensor:
-        value = to_tensor(self._value, dtype)
-        if value.size != math.prod(shape):
-            name = type(self).__name__
-            raise ValueError(f"{name}: cannot fill shape {list(shape)} from {list(value._shape)}")
-        return views.reshape(value, shape)
+        return to_tensor(self._value, dtype)
 
 
 class Assign(NumpyArrayInitializer):
-    """The elements of an array, list or tensor, which has as many as the parameter."""
+    """The elements of an array, list or tensor, whose shape the parameter takes."""
 
     def __init__(self, value: Any, name: str | None = None) -> None:
         super().__init__(value)

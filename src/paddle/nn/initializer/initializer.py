@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes
+from oarlock.core import dtypes, sizes
 from oarlock.core.dtypes import DType
 from oarlock.core.errors import AssertedError
 from oarlock.core.sizes import Shape
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps, writes
-from paddle.tensor._methods.dense import Cleared
+from paddle.tensor._methods.dense import Cleared, replace
 from paddle.tensor.random import gaussian, uniform
 
 Filler = Callable[[Tensor, Any], Any]
@@ -44,6 +44,8 @@ class Initializer:
     """
 
     def __call__(self, param: Tensor, block: Any = None) -> Any:
+        if state.graph is not None and (steps := getattr(param, "_initializers", None)):
+            steps.append(self)  # for the startup Program to repeat
         return self.forward(param, block)
 
     def forward(self, var: Tensor, block: Any = None) -> None:
@@ -52,7 +54,9 @@ class Initializer:
         recorded = state.graph is not None and (state.graph.aliasing or is_symbolic(var))
         with using(state.graph if recorded else None, grad=False):
             values = maps.cast(self._values(var._shape, dtypes.computed_in(var.dtype)), var.dtype)
-            if recorded:
+            if sizes.shapes_differ(values._shape, var._shape):
+                replace(var, values)
+            elif recorded:
                 writes.write(var, values, consume=True, counted=False)
             else:
                 var.set_value(values)

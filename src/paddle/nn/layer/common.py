@@ -109,9 +109,10 @@ _ELSEWHERE = [
     *("CosineSimilarity", "Embedding", "Fold", "Unfold"),
     *("Upsample", "UpsamplingBilinear2D", "UpsamplingNearest2D"),
     *(
-        f"{kind}Pad{rank}D"
+        f"{kind}Pad{rank}{suffix}"
         for kind in ("", "Circular", "Constant", "Reflection", "Replication", "Zero")
         for rank in "123"
+        for suffix in ("Dd" if kind else "D")
     ),
 ]
 __getattr__ = load_on_use(globals(), dict.fromkeys(_ELSEWHERE, "nn.layer"))

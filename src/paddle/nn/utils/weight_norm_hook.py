@@ -41,7 +41,7 @@ class WeightNorm(Derived):
 def _add_like(layer: Layer, name: str, values: Tensor, original: Parameter) -> None:
     """Add a parameter that is trained as `original` was."""
     attr = ParamAttr(initializer=Assign(values), trainable=original.trainable)
-    layer.add_parameter(name, layer.create_parameter(values._shape, attr, original.dtype))
+    layer.add_parameter(name, layer._helper.create_parameter(attr, values._shape, original.dtype))
 
 
 def weight_norm(layer: L, name: str = "weight", dim: int | None = 0) -> L:

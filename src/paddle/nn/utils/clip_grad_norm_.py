@@ -1,4 +1,4 @@
-"""Limits on the gradients that parameters hold."""
+"""A limit on the norm of the gradients that parameters hold."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from oarlock.primitives import arithmetic, creation, maps, views
 from paddle.tensor.linalg._norm import p_norm
 
 
-def _gradients(name: str, parameters: Iterable[Tensor] | Tensor) -> list[tuple[Tensor, Tensor]]:
+def gradients_of(name: str, parameters: Iterable[Tensor] | Tensor) -> list[tuple[Tensor, Tensor]]:
     if state.graph is not None and not state.graph.aliasing:
         raise RuntimeError(f"{name}: parameters hold no gradients in static mode")
     given = [parameters] if isinstance(parameters, Tensor) else dict.fromkeys(parameters)
@@ -41,7 +41,7 @@ def clip_grad_norm_(
 
     Returns the norm that they had: that of their single norms, in float32 for half types.
     """
-    pairs, order = _gradients("clip_grad_norm_", parameters), float(norm_type)
+    pairs, order = gradients_of("clip_grad_norm_", parameters), float(norm_type)
     if order not in (0, 1, 2, math.inf):
         raise ValueError(f"clip_grad_norm_: norm_type must be 0, 1, 2 or inf, got {norm_type}")
     if not pairs:
@@ -59,10 +59,3 @@ def clip_grad_norm_(
     return total
 
 
-def clip_grad_value_(parameters: Iterable[Tensor] | Tensor, clip_value: float) -> None:
-    """Hold every element of the gradients within [-clip_value, clip_value]."""
-    if not (limit := float(clip_value)) >= 0:
-        raise ValueError(f"clip_grad_value_: clip_value must not be negative, got {clip_value}")
-    with using(state.graph, grad=False):
-        for parameter, grad in _gradients("clip_grad_value_", parameters):
-            parameter.grad = grad.clip(-limit, limit)
