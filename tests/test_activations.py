@@ -108,3 +108,5 @@ def test_the_module_paths_of_paddle():
     for package in (nn.layer, F):
         for name in package.common._ELSEWHERE:
             assert getattr(package.common, name) is getattr(package, name)
+    assert F.norm.normalize is F.normalize and F.extension.sequence_mask is F.sequence_mask
+    assert F.sdpa.scaled_dot_product_attention is F.scaled_dot_product_attention

@@ -1,5 +1,6 @@
 """What the layers compute, as functions without state."""
 
+from paddle.nn.functional import extension, sdpa
 from paddle.nn.functional.activation import *
 from paddle.nn.functional.attention import *
 from paddle.nn.functional.batch_norm import *

@@ -18,6 +18,7 @@ from paddle.nn.functional._operands import as_floats, optional_vector
 from paddle.nn.functional.batch_norm import as_epsilon, channel_axis, mean_over, standardised
 from paddle.nn.functional.batch_norm import batch_norm as batch_norm
 from paddle.nn.functional.conv import as_factor, share
+from paddle.nn.functional.distance import normalize as normalize
 
 __all__ = ["group_norm", "instance_norm", "layer_norm", "local_response_norm", "rms_norm"]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from oarlock.core.dtypes import DType
 from oarlock.core.errors import AssertedError
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import views
 from paddle.nn.initializer.initializer import Initializer
 from paddle.tensor.creation import to_tensor
 

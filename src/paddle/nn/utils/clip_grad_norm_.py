@@ -57,5 +57,3 @@ def clip_grad_norm_(
         for parameter, grad in pairs:
             parameter.grad = _scaled(grad, factor)
     return total
-
-
