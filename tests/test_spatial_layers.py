@@ -137,6 +137,19 @@ def test_fractional_windows_follow_the_seed_and_tile_the_image():
     assert len(set(map(windows, range(8)))) > 1
 
 
+def test_spectral_norm_has_the_gradient_of_its_estimate():
+    layer = nn.SpectralNorm([4, 6], dtype="float64")
+    point, direction, weights = RNG.normal(size=(3, 4, 6))
+
+    def loss(x):
+        return (layer(x) * paddle.to_tensor(weights)).sum()
+
+    x = leaf(point, "float64")
+    loss(x).backward()
+    ahead, behind = (float(loss(leaf(point + h * direction, "float64"))) for h in (1e-6, -1e-6))
+    assert_close((x.grad.numpy() * direction).sum(), (ahead - behind) / 2e-6)
+
+
 def test_conversion_to_sync_batch_norm_keeps_the_model():
     frozen = nn.BatchNorm2D(8, weight_attr=False, use_global_stats=True)
     model = nn.Sequential(nn.BatchNorm2D(8, 0.5), nn.Sequential(frozen, nn.BatchNorm(8)))
