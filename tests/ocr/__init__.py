@@ -1,0 +1,1 @@
+"""PaddleOCR and its networks on Oarlock, held against PaddlePaddle: `make interop-ocr`."""
