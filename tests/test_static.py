@@ -1,3 +1,4 @@
+import inspect
 import re
 
 import numpy as np
@@ -60,3 +61,47 @@ def test_writes_and_fetches_leave_the_feed_alone():
     results = Executor().run(main, {"x": A}, fetched)
     assert results[-1].tolist() == [[18] * 3, [6, 8, 10]]
     assert not any(np.shares_memory(result, A) for result in results)
+
+
+def test_operations_and_values():
+    with program() as main:
+        x = data("x", [-1, 3])
+        total = paddle.sum(x, axis=1) + 1
+        y = paddle.static.nn.cond(total[0] > 0, lambda: x.tanh(), lambda: x.exp())
+    block, op = main.global_block(), x.all_used_ops()[0]
+    assert (main.num_blocks, main.blocks, total.block) == (1, [block], block)
+    assert (block.ops[0].name(), block.ops[0].attrs()["shape"]) == ("pd_op.data", [-1, 3])
+    assert (op.name(), op.attrs()["axis"], op.num_results()) == ("pd_op.sum", 1, 1)
+    assert op.operand(0).source().is_same(x) and not x.is_same(y) and y.use_empty()
+    assert total.get_defining_op().name() == "pd_op.add"
+    assert total.get_defining_op().operand_source(0).get_defining_op() == op
+    assert y.get_defining_op().result(y.index()) is y
+    inner = [[op.name() for op in block.ops] for block in y.get_defining_op().blocks()]
+    assert (y.get_defining_op().name(), inner) == ("pd_op.if", [["pd_op.tanh"], ["pd_op.exp"]])
+    assert re.search(r"block\(.*\n.*paddle.exp.*\n.*yield", str(main))
+
+
+def test_errors_in_a_run_show_the_line_that_built_the_operator():
+    with program() as main:
+        x, index = data("x", [-1, 3]), data("index", [1], "int64")
+        line = inspect.currentframe().f_lineno + 1
+        fetched = [paddle.index_select(x, index), x + data("y", [-1, 3])]
+    for y in fetched:
+        with pytest.raises((ValueError, IndexError)) as caught:
+            Executor().run(main, {"x": A, "index": np.array([9]), "y": np.ones((5, 3), "f")}, y)
+        assert f'test_static.py", line {line}' in caught.value.__notes__[0]
+
+
+def test_input_specs_places_and_setitem():
+    spec = paddle.static.InputSpec.from_numpy(A, "a")
+    assert spec.unbatch().batch([5]) == paddle.static.InputSpec([5, 3], name="a")
+    assert paddle.static.InputSpec.from_tensor(paddle.ones([2], "int32")).dtype == paddle.int32
+    assert paddle.static.cpu_places(2) == [paddle.CPUPlace()] * 2
+    for places in (paddle.static.cuda_places, paddle.static.xpu_places):
+        with pytest.raises(AssertionError, match="CPU"):
+            places()
+    with program() as main, paddle.static.name_scope("a"), paddle.static.device_guard("cpu"):
+        x = data("x", [2, 3])
+        y = paddle.static.setitem(x, (0, slice(1, None)), 9)
+    old, new = Executor().run(main, {"x": A}, [x, y])
+    assert (old[0].tolist(), new[0].tolist()) == ([0, 1, 2], [0, 9, 9])

@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from oarlock.core import dtypes
 from oarlock.core.state import using
 from oarlock.core.tensor import wrap
 from oarlock.graph.ir import Call, Graph, Node, Var, nodes_in, vars_in
@@ -44,12 +45,16 @@ def _call_in_inference(graph: Graph, call: Call) -> Call:
     try:
         with using(graph, grad=False):
             results = graph._vars_of(call.function(*bound.args, **bound.kwargs))
+            afterwards = graph._vars_of([*arguments, *keywords.values()])
+            old = vars_in([call.results, call.afterwards])
+            new = [  # the first call may have been under autocast
+                maps.cast(wrap(var), dtypes.of(like.dtype))._data
+                for var, like in zip(vars_in([results, afterwards]), old, strict=True)
+            ]
     finally:
         graph._call = None
-    afterwards = graph._vars_of([*arguments, *keywords.values()])
-    old, new = vars_in([call.results, call.afterwards]), vars_in([results, afterwards])
     made = {var for node in call.body for var in node.outputs}
-    again.body += _copies({a: b for a, b in zip(old, new, strict=True) if a in made}.items())
+    again.body += _copies({a: b for a, b in zip(old, new) if a in made}.items())
     again.afterwards = call.afterwards
     return again
 

@@ -63,6 +63,8 @@ class ProgramGraph(Graph):
         if id(tensor) not in self.captured and getattr(tensor, "_initializers", None) is not None:
             tensor = self.variable_like(tensor)
         stand_in = super().capture(tensor, shape)
+        if stand_in._data is self.captured[id(tensor)][2]:  # it may have been frozen, or thawed
+            stand_in.stop_gradient = tensor.stop_gradient
         if stand_in._name is None and tensor._name:
             stand_in._name = tensor._name
         return stand_in
