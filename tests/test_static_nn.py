@@ -7,7 +7,13 @@ import paddle.nn.functional as F
 from paddle import static
 from paddle.nn.initializer import Assign, Constant, Normal
 from paddle.static import Executor, data, nn
-from paddle.tensor.array import array_length, array_read, array_write, create_array, tensor_array_to_tensor
+from paddle.tensor.array import (
+    array_length,
+    array_read,
+    array_write,
+    create_array,
+    tensor_array_to_tensor,
+)
 from programs import building, held
 
 run = Executor().run
@@ -66,7 +72,9 @@ def test_nce():
             nn.nce(x, label, 5, None, Constant(0.1), Constant(0.2), 3),
             nn.nce(x, label, 3, None, Constant(0), bias, 4000, **noise),
         ]
-        uniform, custom = run(main, {"x": np.ones((2, 3), "f"), "label": np.array([[0], [2]])}, costs)
+        uniform, custom = run(
+            main, {"x": np.ones((2, 3), "f"), "label": np.array([[0], [2]])}, costs
+        )
     score = 1 / (1 + np.exp(-0.5))
     assert_allclose(uniform, [[(np.log1p(0.6 / score) + 3 * np.log1p(score / 0.6)) / 4]] * 2, 1e-5)
     scores = 1 / (1 + np.exp(-np.array([[0], [2]])))
@@ -109,7 +117,9 @@ def test_py_func_and_static_pylayer():
 
 def test_py_func_checks_its_results():
     with building() as (main, _):
-        y = static.py_func(lambda: np.ones(3), None, static.Variable(main.global_block(), shape=[2]))
+        y = static.py_func(
+            lambda: np.ones(3), None, static.Variable(main.global_block(), shape=[2])
+        )
         with pytest.raises(ValueError, match=r"py_func: .*\[3\], not float32\[2\]"):
             run(main, {}, y)
 

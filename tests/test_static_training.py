@@ -41,7 +41,10 @@ def test_startup_initialises_parameters_and_optimizer_state_again():
 
 
 def test_training_without_startup_shows_in_the_layer():
-    with paddle.base.framework.dynamic_mode(False), static.program_guard(static.Program(), static.Program()):
+    with (
+        paddle.base.framework.dynamic_mode(False),
+        static.program_guard(static.Program(), static.Program()),
+    ):
         layer = nn.Linear(3, 1, Constant(0.5), bias_attr=False)
         paddle.optimizer.SGD(0.1).minimize(layer(data("x", [None, 3])).square().mean())
         run(feed={"x": X})

@@ -9,7 +9,9 @@ from programs import building, held
 
 OPTIMIZERS = {
     "sgd": lambda rate: optimizer.SGD(rate, weight_decay=paddle.regularizer.L1Decay(0.01)),
-    "momentum": lambda rate: optimizer.Momentum(rate, weight_decay=0.01, grad_clip=nn.ClipGradByGlobalNorm(0.5)),
+    "momentum": lambda rate: optimizer.Momentum(
+        rate, weight_decay=0.01, grad_clip=nn.ClipGradByGlobalNorm(0.5)
+    ),
     "adam": lambda rate: optimizer.Adam(rate, epsilon=1e-3, grad_clip=nn.ClipGradByValue(0.1)),
     "adamw": lambda rate: optimizer.AdamW(rate, epsilon=1e-3, weight_decay=0.1),
     "rmsprop": lambda rate: optimizer.RMSProp(rate, epsilon=1e-2),
@@ -30,7 +32,9 @@ def branching(x):
     hidden, cell = static.nn.fc(x, 3), nn.Linear(3, 3)
     hidden = static.nn.cond(x.mean() > 0, lambda: hidden.tanh(), lambda: cell(hidden))
     start = [paddle.zeros([1], "int64"), hidden]
-    return static.nn.while_loop(lambda i, h: i < 3, lambda i, h: [i + 1, h + cell(h).sin()], start)[1]
+    return static.nn.while_loop(lambda i, h: i < 3, lambda i, h: [i + 1, h + cell(h).sin()], start)[
+        1
+    ]
 
 
 def build(model, kind, rate):
