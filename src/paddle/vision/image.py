@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.util
 import os
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ def pillow(module: str = "Image") -> Any:
     return try_import(f"PIL.{module}", "this needs Pillow: pip install 'oarlock[vision]'")
 
 
+@functools.cache
 def opencv() -> Any:
     """OpenCV, or None if it is not installed."""
     return importlib.import_module("cv2") if importlib.util.find_spec("cv2") else None

@@ -49,9 +49,10 @@ class Published(Dataset):
     @contextlib.contextmanager
     def _reading(self, path: str, *also: type[Exception]) -> Iterator[None]:
         """Turns the many errors of a damaged file into one that names it."""
+        failures = (tarfile.TarError, zlib.error, EOFError, KeyError, ValueError, *also)
         try:
             yield
-        except (tarfile.TarError, zlib.error, EOFError, KeyError, ValueError, *also) as error:
+        except failures as error:
             raise ValueError(f"{self._name}: cannot read {path}: {error}") from error
 
     def _members(self, path: str, wanted: Callable[[str], bool]) -> dict[str, bytes]:
