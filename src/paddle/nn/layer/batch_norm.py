@@ -8,6 +8,7 @@ from oarlock.core import dtypes
 from oarlock.core.tensor import Tensor
 from paddle._arguments import DTypeLike, as_dtype
 from paddle.nn import functional
+from paddle.nn.functional.activation import __all__ as _ACTIVATIONS
 from paddle.nn.initializer import Constant
 from paddle.nn.layer._keywords import shown
 from paddle.nn.layer.layers import Layer
@@ -68,7 +69,7 @@ class BatchNorm(_Normaliser):
         trainable_statistics: bool = False,
     ) -> None:
         super().__init__()
-        if act is not None and act not in (*functional.activation.__all__, "sigmoid", "tanh"):
+        if act is not None and act not in (*_ACTIVATIONS, "sigmoid", "tanh"):
             raise ValueError(f"BatchNorm: act must name an activation, got {act!r}")
         self._create(
             num_channels, param_attr, bias_attr, dtype, moving_mean_name, moving_variance_name
@@ -198,7 +199,7 @@ class SyncBatchNorm(_BatchNormBase):
                 made = self.create_parameter([num_features], fixed, self._mean.dtype, not start)
                 setattr(self, member, made)
 
-    def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor) -> Tensor:
         return super().forward(x)
 
     @classmethod

@@ -174,8 +174,8 @@ class Conv1D(_Plain):
         bias_attr: Any = None,
         data_format: str = "NCL",
     ) -> None:
-        shape = in_channels, out_channels, kernel_size, False, 1
-        how = stride, padding, padding_mode, 0, dilation, groups
+        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, False, 1
+        how: tuple[Any, ...] = stride, padding, padding_mode, 0, dilation, groups
         attrs = weight_attr, bias_attr if bias else False
         super().__init__(*shape, *how, *attrs, data_format, device, dtype)
 
@@ -201,8 +201,8 @@ class Conv2D(_Plain):
         bias_attr: Any = None,
         data_format: str = "NCHW",
     ) -> None:
-        shape = in_channels, out_channels, kernel_size, False, 2
-        how = stride, padding, padding_mode, 0, dilation, groups
+        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, False, 2
+        how: tuple[Any, ...] = stride, padding, padding_mode, 0, dilation, groups
         attrs = weight_attr, bias_attr if bias else False
         super().__init__(*shape, *how, *attrs, data_format, device, dtype)
 
@@ -228,8 +228,8 @@ class Conv3D(_Plain):
         bias_attr: Any = None,
         data_format: str = "NCDHW",
     ) -> None:
-        shape = in_channels, out_channels, kernel_size, False, 3
-        how = stride, padding, padding_mode, 0, dilation, groups
+        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, False, 3
+        how: tuple[Any, ...] = stride, padding, padding_mode, 0, dilation, groups
         attrs = weight_attr, bias_attr if bias else False
         super().__init__(*shape, *how, *attrs, data_format, device, dtype)
 
@@ -251,8 +251,8 @@ class Conv1DTranspose(_Transposed):
         bias_attr: Any = None,
         data_format: str = "NCL",
     ) -> None:
-        shape = in_channels, out_channels, kernel_size, True, 1
-        how = stride, padding, "zeros", output_padding, dilation, groups
+        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, True, 1
+        how: tuple[Any, ...] = stride, padding, "zeros", output_padding, dilation, groups
         super().__init__(*shape, *how, weight_attr, bias_attr, data_format)
 
 
@@ -273,8 +273,8 @@ class Conv2DTranspose(_Transposed):
         bias_attr: Any = None,
         data_format: str = "NCHW",
     ) -> None:
-        shape = in_channels, out_channels, kernel_size, True, 2
-        how = stride, padding, "zeros", output_padding, dilation, groups
+        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, True, 2
+        how: tuple[Any, ...] = stride, padding, "zeros", output_padding, dilation, groups
         super().__init__(*shape, *how, weight_attr, bias_attr, data_format)
 
 
@@ -295,8 +295,8 @@ class Conv3DTranspose(_Transposed):
         bias_attr: Any = None,
         data_format: str = "NCDHW",
     ) -> None:
-        shape = in_channels, out_channels, kernel_size, True, 3
-        how = stride, padding, "zeros", output_padding, dilation, groups
+        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, True, 3
+        how: tuple[Any, ...] = stride, padding, "zeros", output_padding, dilation, groups
         super().__init__(*shape, *how, weight_attr, bias_attr, data_format)
 
 

@@ -100,7 +100,8 @@ class GroupNorm(Layer):
             )
         self._num_groups, self._num_channels, self._epsilon = num_groups, num_channels, epsilon
         self._data_format = "NHWC" if data_format[-1] == "C" else "NCHW"
-        self._weight_attr, self._bias_attr = (weight_attr, bias_attr) if affine else (False, False)
+        self._weight_attr = weight_attr if affine else False
+        self._bias_attr = bias_attr if affine else False
         self.weight = self.create_parameter(
             [num_channels], self._weight_attr, dtype, False, Constant(1), device
         )
