@@ -252,6 +252,11 @@ def store(target: Tensor, value: Tensor) -> None:
         rebind(target, value)
 
 
+def _is_alias(value: Any, target: Tensor) -> bool:
+    shared = target._storage
+    return shared is not None and value is not target and getattr(value, "_storage", None) is shared
+
+
 def update(target: Tensor, function: Callable[..., Tensor], *arguments: Any) -> None:
     """`target[...] = function(target, *arguments)`; its gradient may need the old elements."""
     target = _in_graph(target)
@@ -259,6 +264,7 @@ def update(target: Tensor, function: Callable[..., Tensor], *arguments: Any) -> 
     old = target
     if state.grad and any(getattr(value, "_node", None) for value in (target, *arguments)):
         old = wrap(target._data, target._node) if is_alone(target) else copy(target)
+        arguments = tuple(copy(x) if _is_alias(x, target) else x for x in arguments)
     value = function(old, *[old if argument is target else argument for argument in arguments])
     if sizes.shapes_differ(value._shape, target._shape):
         raise ValueError(

@@ -14,6 +14,7 @@ from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps, sorting, views
 from paddle._arguments import IntLike, as_axis, as_shape, as_size
 from paddle._operator import export, operator
+from paddle.compat import nn
 
 _function = operator(method=False, aliases={})
 

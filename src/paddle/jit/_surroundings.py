@@ -91,6 +91,7 @@ class Surroundings:
         self._any_name = False
         self._codes: list[types.CodeType] = []  # the user's
         self._seen: dict[int, Any] = {}
+        self._copies: dict[int, dict[str, Any]] = {}  # of instances' attributes, when first met
         self._waiting: dict[str, list[tuple[Any, Any]]] = {}  # owners and namespaces, by name
         # Each of these has the name by which it was reached first.
         self._entries: dict[tuple[int, str], tuple[str, Any, Any, Any]] = {}
@@ -119,7 +120,8 @@ class Surroundings:
         self._explore(found)
 
     def _watch(self, owner: Any, namespace: Any, name: str) -> tuple[str, Any]:
-        entry = name, owner, namespace, namespace.get(name, _ABSENT)
+        first = self._copies.get(id(namespace), namespace)  # a library may have set it meanwhile
+        entry = name, owner, namespace, first.get(name, _ABSENT)
         return name, self._entries.setdefault((id(owner), name), entry)[3]
 
     def _offer(self, owner: Any, namespace: Any, names: Iterable[Any]) -> list[tuple[str, Any]]:
@@ -213,7 +215,8 @@ class Surroundings:
         self._seen[id(fields)] = fields
         found = self._offer(fields, fields, fields)
         if type(namespace := getattr(value, "__dict__", None)) is dict:
-            self._instances.append((name, namespace, dict(namespace)))
+            self._copies[id(namespace)] = dict(namespace)
+            self._instances.append((name, namespace, self._copies[id(namespace)]))
             found += self._offer(value, namespace, namespace)
         return found
 

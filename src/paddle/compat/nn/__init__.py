@@ -1,0 +1,3 @@
+"""Layers' functions with PyTorch's parameters."""
+
+from paddle.compat.nn import functional
