@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from oarlock.core.dtypes import DType
+from oarlock.formats.files import FormatError
 
 MAX_PROGRAM_BYTES = 2**28
 MAX_OPERATIONS = 10**6
@@ -88,3 +89,36 @@ def values_in(items: Sequence[Any]) -> Iterator[Value]:
             yield item
         elif type(item) is list:
             yield from values_in(item)
+
+
+def _check_block(block: Block, defined: set[Value], depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise FormatError(f"its blocks are nested more than {MAX_NESTING} deep")
+    own = list(block.arguments)
+    defined.update(own)
+    for operation in block.operations:
+        if not defined.issuperset(values_in(operation.operands)):
+            raise FormatError(f"its operator {operation.name} uses a value that is not defined")
+        for inner in operation.blocks:
+            _check_block(inner, defined, depth + 1)
+        own += values_in(operation.results)
+        defined.update(values_in(operation.results))
+    if not defined.issuperset(values_in(block.results)):
+        raise FormatError("one of its results is not defined")
+    defined.difference_update(own)
+
+
+def check(model: Model) -> None:
+    """Raise unless each Value is made before it is used, and the program is within the limits."""
+    given = model.inputs | model.parameters
+    for name, value in given.items():
+        if value.shape is None or value.dtype is None or value.is_array:
+            raise FormatError(f"its input or parameter {name!r:.80} is not a tensor")
+        if len(value.shape) > MAX_RANK or min(value.shape, default=0) < -1:
+            raise FormatError(f"{name!r:.80} has the shape {list(value.shape)!s:.80}")
+    if not model.outputs:
+        raise FormatError("it has no outputs")
+    whole = Block(list(given.values()), model.operations, list(model.outputs.values()))
+    _check_block(whole, set(), 0)
+    if sum(1 for _ in walk(model.operations)) > MAX_OPERATIONS:
+        raise FormatError(f"it has more than {MAX_OPERATIONS:,} operators")
