@@ -107,7 +107,7 @@ PRODUCTS = [
 ]
 SHAPES = [
     "x.reshape([0, -1]), x.reshape([P.shape(x)[0], 2, -1, P.shape(x)[2] * P.shape(x)[3]]), x.flatten(1, 2)",
-    "x.transpose([0, 2, 3, 1]), a.T, x.unsqueeze([0, -1]), x[:, :1].squeeze(1), a[:1, :1].squeeze()",
+    "x.transpose([0, 2, 3, 1]), a.T, x.unsqueeze([0, -1]), x[:, :1].squeeze(1), z[:1, :1].squeeze(), a[:1].squeeze(0)",
     "P.shape(x), P.numel(x), P.shape(x)[2:] * 2, P.shape(x)[2] // 2 + 1, P.shape(x).astype('float32') / 2",
     "x.reshape(P.concat([P.shape(x)[:2], P.to_tensor([-1])])), P.shape(x)[2] > 9",
     "x[1], x[:, 1:3, ::2, ::-1], x[..., -1], x[:, None, :, 1:-1], x[:, :, : P.shape(x)[2] // 2], a[k[0]]",
@@ -194,7 +194,7 @@ BOXES = "P.concat([p[:, :2] * 4, q[:, :2] * 4 + 4], 1)"
 COUNTS = "P.ones([P.shape(x)[0]], 'int32')"
 DETECTION = [
     f"V.roi_align(x, {BOXES}, {COUNTS}, 2), V.roi_align(x, {BOXES}, {COUNTS}, 3, 0.5, 2, False)",
-    f"V.roi_pool(x, {BOXES}, {COUNTS}, 2), V.psroi_pool(x, {BOXES}, {COUNTS}, 2)",
+    f"V.roi_pool(x, {BOXES}, {COUNTS}, 2), V.psroi_pool(x, {BOXES}, {COUNTS}, 1)",
     f"V.nms({BOXES}, 0.5)",
     f"V.box_coder({BOXES}, [0.1, 0.1, 0.2, 0.2], {BOXES} + 1)",
     f"V.box_coder({BOXES}, p[:, :4], x[:2, :, 0, :4].transpose([1, 0, 2])[:1].tile([P.shape(a)[0], 1, 1]), 'decode_center_size', False, 1)",
