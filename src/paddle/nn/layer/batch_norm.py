@@ -8,7 +8,6 @@ from oarlock.core import dtypes
 from oarlock.core.tensor import Tensor
 from paddle._arguments import DTypeLike, as_dtype
 from paddle.nn import functional
-from paddle.nn.functional.activation import __all__ as _ACTIVATIONS
 from paddle.nn.initializer import Constant
 from paddle.nn.layer._keywords import shown
 from paddle.nn.layer.layers import Layer
@@ -69,7 +68,8 @@ class BatchNorm(_Normaliser):
         trainable_statistics: bool = False,
     ) -> None:
         super().__init__()
-        if act is not None and act not in (*_ACTIVATIONS, "sigmoid", "tanh"):
+        activations = *vars(functional.activation)["__all__"], "sigmoid", "tanh"
+        if act is not None and act not in activations:
             raise ValueError(f"BatchNorm: act must name an activation, got {act!r}")
         self._create(
             num_channels, param_attr, bias_attr, dtype, moving_mean_name, moving_variance_name

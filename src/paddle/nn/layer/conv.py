@@ -174,10 +174,9 @@ class Conv1D(_Plain):
         bias_attr: Any = None,
         data_format: str = "NCL",
     ) -> None:
-        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, False, 1
-        how: tuple[Any, ...] = stride, padding, padding_mode, 0, dilation, groups
-        attrs = weight_attr, bias_attr if bias else False
-        super().__init__(*shape, *how, *attrs, data_format, device, dtype)
+        how = stride, padding, padding_mode, 0, dilation, groups, weight_attr
+        rest = (*how, bias_attr if bias else False, data_format, device, dtype)
+        super().__init__(in_channels, out_channels, kernel_size, False, 1, *rest)
 
 
 class Conv2D(_Plain):
@@ -201,10 +200,9 @@ class Conv2D(_Plain):
         bias_attr: Any = None,
         data_format: str = "NCHW",
     ) -> None:
-        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, False, 2
-        how: tuple[Any, ...] = stride, padding, padding_mode, 0, dilation, groups
-        attrs = weight_attr, bias_attr if bias else False
-        super().__init__(*shape, *how, *attrs, data_format, device, dtype)
+        how = stride, padding, padding_mode, 0, dilation, groups, weight_attr
+        rest = (*how, bias_attr if bias else False, data_format, device, dtype)
+        super().__init__(in_channels, out_channels, kernel_size, False, 2, *rest)
 
 
 class Conv3D(_Plain):
@@ -228,10 +226,9 @@ class Conv3D(_Plain):
         bias_attr: Any = None,
         data_format: str = "NCDHW",
     ) -> None:
-        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, False, 3
-        how: tuple[Any, ...] = stride, padding, padding_mode, 0, dilation, groups
-        attrs = weight_attr, bias_attr if bias else False
-        super().__init__(*shape, *how, *attrs, data_format, device, dtype)
+        how = stride, padding, padding_mode, 0, dilation, groups, weight_attr
+        rest = (*how, bias_attr if bias else False, data_format, device, dtype)
+        super().__init__(in_channels, out_channels, kernel_size, False, 3, *rest)
 
 
 class Conv1DTranspose(_Transposed):
@@ -251,9 +248,8 @@ class Conv1DTranspose(_Transposed):
         bias_attr: Any = None,
         data_format: str = "NCL",
     ) -> None:
-        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, True, 1
-        how: tuple[Any, ...] = stride, padding, "zeros", output_padding, dilation, groups
-        super().__init__(*shape, *how, weight_attr, bias_attr, data_format)
+        how = stride, padding, "zeros", output_padding, dilation, groups, weight_attr, bias_attr
+        super().__init__(in_channels, out_channels, kernel_size, True, 1, *how, data_format)
 
 
 class Conv2DTranspose(_Transposed):
@@ -273,9 +269,8 @@ class Conv2DTranspose(_Transposed):
         bias_attr: Any = None,
         data_format: str = "NCHW",
     ) -> None:
-        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, True, 2
-        how: tuple[Any, ...] = stride, padding, "zeros", output_padding, dilation, groups
-        super().__init__(*shape, *how, weight_attr, bias_attr, data_format)
+        how = stride, padding, "zeros", output_padding, dilation, groups, weight_attr, bias_attr
+        super().__init__(in_channels, out_channels, kernel_size, True, 2, *how, data_format)
 
 
 class Conv3DTranspose(_Transposed):
@@ -295,9 +290,8 @@ class Conv3DTranspose(_Transposed):
         bias_attr: Any = None,
         data_format: str = "NCDHW",
     ) -> None:
-        shape: tuple[Any, ...] = in_channels, out_channels, kernel_size, True, 3
-        how: tuple[Any, ...] = stride, padding, "zeros", output_padding, dilation, groups
-        super().__init__(*shape, *how, weight_attr, bias_attr, data_format)
+        how = stride, padding, "zeros", output_padding, dilation, groups, weight_attr, bias_attr
+        super().__init__(in_channels, out_channels, kernel_size, True, 3, *how, data_format)
 
 
 Conv1d, Conv2d, Conv3d = Conv1D, Conv2D, Conv3D
