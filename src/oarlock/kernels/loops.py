@@ -137,6 +137,9 @@ def _axis_order(group: Group, accesses: Collection[Access]) -> list[int]:
     units = [a.strides for a in accesses if a.buffer and a.strides[vector] not in (0, 1)]
     if group.shape[vector] < 4 and not group.reduced:  # too short for a vector
         vector = max(axes[-2:], key=lambda axis: group.shape[axis])
+    elif group.shape[vector] <= 4 and vector in group.reduced:
+        kept = [axis for axis in axes if axis not in group.reduced]
+        vector = kept[-1] if kept and group.shape[kept[-1]] >= 8 else vector
     # An axis along which a strided read is consecutive goes next to last, to reuse its cache lines.
     near = {axis for axis in axes if any(steps[axis] == 1 for steps in units)}
     return sorted(axes, key=lambda axis: (axis == vector, axis in group.reduced, axis in near))

@@ -71,6 +71,14 @@ def scan(steps: Steps, step: str, values: list[Value], axis: int, dtype: DType) 
 
 def scatter(steps: Steps, combine: str | None, values: list[Value], axis: int) -> Value:
     x, index, updates = values
+    if len(index.shape) == 1 and (order := updates.order()) != sorted(order):
+        moved = [x.permuted(order), index, updates.permuted(order)]
+        return _scatter(steps, combine, moved, order.index(axis)).unpermuted(order)
+    return _scatter(steps, combine, values, axis)
+
+
+def _scatter(steps: Steps, combine: str | None, values: list[Value], axis: int) -> Value:
+    x, index, updates = values
     dtype = dtypes.computed_in(x.expr.dtype)
     result, shape = _result(x.shape, dtype, True), _around(updates.shape, axis, len(index.shape))
     steps.assign(result, x.cast(dtype))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,14 +43,28 @@ class Value(NamedTuple):
         found = dict.fromkeys(expr.access for expr in self.expr.walk() if expr.op == "load")
         return [a for a in found if a and a.strides.count(0) == self.shape.count(1)]
 
+    def _layouts(self) -> Iterator[strides.Strides]:
+        """The strides of its streams and gathers. A gather's step stands for its index's axes."""
+        yield from (access.strides for access in self.streams())
+        for expr in self.expr.walk():
+            if expr.op == "gather" and expr.access:
+                index, step = expr.args
+                leaves = [leaf.access.strides for leaf in index.walk() if leaf.access]
+                steps = tuple(
+                    own or (step.attr if any(leaf[axis] for leaf in leaves) else 0)
+                    for axis, own in enumerate(expr.access.strides)
+                )
+                if steps.count(0) == self.shape.count(1):
+                    yield steps
+
     def order(self) -> list[int]:
         """The axes, outermost first, as the memory that it reads has them.
 
         An unusual order wins over the usual one, so channels-last lasts from layer to layer.
         """
         axes = [axis for axis, size in enumerate(self.shape) if size > 1]
-        for access in self.streams() if len(axes) > 1 else ():
-            ordered = sorted(axes, key=lambda axis: -abs(access.strides[axis]))
+        for steps in self._layouts() if len(axes) > 1 else ():
+            ordered = sorted(axes, key=lambda axis: -abs(steps[axis]))
             if ordered != axes:
                 return [axis for axis in range(len(self.shape)) if axis not in axes] + ordered
         return list(range(len(self.shape)))
