@@ -92,6 +92,7 @@ _LAZY = {
     "fft": "fft",
     "hapi": "hapi",
     "incubate": "incubate",
+    "inference": "inference",
     "io": "io",
     "jit": "jit",
     "metric": "metric",
