@@ -8,6 +8,7 @@ import os
 import statistics
 import sys
 import time
+from collections.abc import Callable
 
 import numpy as np
 
@@ -81,7 +82,7 @@ class Worker:
         return (time.perf_counter() - started) / calls
 
 
-def serve(kind: type[Worker]) -> None:
+def serve(kind: type[Worker], load: Callable[[str, int], Library] = load) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a library prints stays out of the replies
     worker = kind(load(sys.argv[1], int(sys.argv[2])))

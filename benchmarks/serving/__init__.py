@@ -1,0 +1,1 @@
+"""Exported models on Oarlock, PaddlePaddle and ONNX Runtime, and PaddleOCR as a whole."""
