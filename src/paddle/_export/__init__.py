@@ -1,0 +1,1 @@
+"""Graphs as programs of Paddle's operators, from which Paddle's files and ONNX are written."""
