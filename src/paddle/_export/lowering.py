@@ -24,7 +24,6 @@ class Lowering:
 
     def __init__(self, accepts: Callable[[Operation], bool]) -> None:
         self.builder = Builder(accepts, self._find)
-        self.missing: dict[Var, str] = {}  # why an input has no value
         self._makers: dict[Var, Node] = {}
 
     def run(self, steps: Sequence[Node | Call], outputs: Sequence[Var]) -> list[Value]:
@@ -47,8 +46,7 @@ class Lowering:
         if var in self._makers:
             self._node(self._makers[var])
         else:
-            reason = self.missing.get(var, "a value that is not computed")
-            self.builder.bind(var, self.builder.refuse(reason, var))
+            self.builder.scope[var] = self.builder.refuse("a value that is not computed", var)
 
     def _by_name(self, call: Call, body: list[Node]) -> bool:
         b, rule = self.builder, operators.rule_for(call)
@@ -104,7 +102,7 @@ class Lowering:
         with self.builder.apart():
             for var, slot in zip(routine.capture.inputs, routine.slots):
                 self.builder.bind(var, operands[slot])
-            return self.run(routine.block.steps, routine.capture.outputs)
+            return self.run(routine.steps, routine.capture.outputs)
 
     def _own(self, values: Sequence[Value], types: Sequence[Any]) -> list[Value]:
         """Copies, since Paddle's blocks hand over the memory of what they take and give."""

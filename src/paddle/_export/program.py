@@ -11,19 +11,28 @@ from typing import NamedTuple
 import numpy as np
 
 from oarlock.core import sizes
-from oarlock.core.tensor import Tensor
+from oarlock.core.tensor import Tensor, wrap
 from oarlock.formats import files, pir_writer
 from oarlock.formats.model import Block, Model, Operation, Value, values_in, walk
 from oarlock.graph.ir import Graph, Var
 from oarlock.primitives import writes
 from paddle._export.builder import REFUSAL, like
 from paddle._export.lowering import Lowering, drop_unused
+from paddle.static.scope import global_scope
 
 
 class Export(NamedTuple):
     model: Model
-    arrays: dict[str, np.ndarray]  # the parameters' values
+    parameters: dict[str, Tensor]
     symbols: dict[Value, sizes.Shape]  # the shapes of the inputs and outputs, with their Dims
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The parameters' values. Those of a Program's variables are in the global scope."""
+        find = global_scope()._tensor_for
+        return {
+            name: writes.array_of(x if getattr(x, "_initializers", None) is None else find(x))
+            for name, x in self.parameters.items()
+        }
 
 
 @dataclass
@@ -31,14 +40,12 @@ class Source:
     """What is to be exported of a graph.
 
     others: the names of inputs that the outputs must not depend on.
-    current: the tensor that now holds the value of one that the graph has captured.
     """
 
     graph: Graph
     inputs: dict[str, Var]
     outputs: Sequence[Var]
     others: Mapping[Var, str] = field(default_factory=dict)
-    current: Callable[[Tensor], Tensor] = lambda tensor: tensor
 
 
 def paddle_accepts(operation: Operation) -> bool:
@@ -60,11 +67,12 @@ def export(
     for tensor, _, var in captured:
         b.bind(var, like(var))
         b.value(var).stop_gradient = tensor.stop_gradient
+    for var in source.others:
+        b.bind(var, like(var))
     for name, var in source.inputs.items():
         model.inputs[name] = value = like(var)
         value.stop_gradient = var.dtype.kind not in "fc"
         b.bind(var, value)
-    lowering.missing = {var: f"the input {name!r}" for var, name in source.others.items()}
     results = lowering.run(source.graph.steps, source.outputs)
     made = set(values_in([operation.results for operation in b.operations]))
     for index, (var, value) in enumerate(zip(source.outputs, results)):
@@ -77,21 +85,20 @@ def export(
     model.operations = whole.operations
 
     refusals = [operation for operation in walk(model.operations) if operation.name == REFUSAL]
-    if left_out := used.intersection(b.scope.get(var) for var in source.others):
-        names = [name for var, name in source.others.items() if b.scope.get(var) in left_out]
+    if names := [name for var, name in source.others.items() if b.value(var) in used]:
         raise ValueError(f"{caller}: the outputs need the inputs {names}, which are left out")
     problems = [f"{b.origins[one]}: {one.attributes['reason']}" for one in refusals]
-    held: list[tuple[str, Value, np.ndarray]] = []
+    held: list[tuple[str, Value, Tensor]] = []
     for tensor, now, var in captured:
         if (value := b.value(var)) in used and var not in source.inputs.values():
-            held.append((tensor.name, value, writes.array_of(source.current(tensor))))
+            held.append((tensor.name, value, tensor))
             if now._data is not var and source.graph.aliasing:
                 problems.append(f"{tensor.name}: it is state, which each call reads and changes")
-    held += [("constant", value, array) for value, array in b.constants.items() if value in used]
-    arrays = {}
-    for name, value, array in held:
-        name = unique(name, arrays, model.inputs, model.outputs)
-        model.parameters[name], arrays[name] = value, array
+    held += [("constant", value, wrap(array)) for value, array in b.constants.items() if value in used]
+    tensors: dict[str, Tensor] = {}
+    for name, value, tensor in held:
+        name = unique(name, tensors, model.inputs, model.outputs)
+        model.parameters[name], tensors[name] = value, tensor
     for name, value in (model.inputs | model.parameters).items():
         if not accepts(Operation("assign", [value], [value])):
             problems.append(f"{name}: the dtype {value.dtype}")
@@ -99,16 +106,16 @@ def export(
         listed = "".join(f"\n  {problem}" for problem in dict.fromkeys(problems))
         raise NotImplementedError(f"{caller}: the format cannot express{listed}")
     ends = zip([*model.inputs.values(), *model.outputs.values()], [*source.inputs.values(), *source.outputs])
-    return Export(model, arrays, {value: var.shape for value, var in ends})
+    return Export(model, tensors, {value: var.shape for value, var in ends})
 
 
 def write(exports: Mapping[str, Export]) -> None:
     """The two files for each prefix. None is replaced until all are written."""
     with ExitStack() as stack:
-        for prefix, (model, arrays, _) in exports.items():
+        for prefix, one in exports.items():
             program = stack.enter_context(files.replacing(f"{prefix}.json"))
-            program.write(pir_writer.program_bytes(model))
+            program.write(pir_writer.program_bytes(one.model))
             program.flush()
             parameters = stack.enter_context(files.replacing(f"{prefix}.pdiparams"))
-            pir_writer.write_parameters(parameters, arrays)
+            pir_writer.write_parameters(parameters, one.arrays())
             parameters.flush()
