@@ -97,6 +97,7 @@ _LAZY = {
     "jit": "jit",
     "metric": "metric",
     "nn": "nn",
+    "onnx": "onnx",
     "optimizer": "optimizer",
     "pir_utils": "pir_utils",
     "profiler": "profiler",

@@ -37,6 +37,7 @@ _WIDE = {
     "any": "axis",
     "bicubic_interp": "scale",
     "bilinear_interp": "scale",
+    "embedding": "padding_idx",
     "fft_c2c": "axes",
     "fft_c2r": "axes last_dim_size",
     "fft_r2c": "axes",
@@ -134,7 +135,9 @@ class _Writer:
             entry = self._entry("combine", [self._numbers[x] for x in operand], [operand], {})
         else:
             made = Value((len(operand),), dtypes.int64, False, True)
-            entry = self._entry("full_int_array", [], [made], {"value": operand, "dtype": made.dtype})
+            entry = self._entry(
+                "full_int_array", [], [made], {"value": operand, "dtype": made.dtype}
+            )
         entries.append(entry)
         return entry["O"][0]["%"]
 

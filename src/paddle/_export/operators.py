@@ -49,7 +49,7 @@ def rule_for(call: Call) -> Callable[[Builder], Any] | None:
     if isinstance(x := bound.arguments.get("x"), Var) and x.dtype.kind == "f":
         if x.dtype != first.dtype:
             return None
-    wanted = inspect.signature(rule).parameters
+    wanted = inspect.signature(rule).parameters.keys() - {"out"}
     given = {name: value for name, value in bound.arguments.items() if name in wanted}
     return lambda b: rule(b, call.results, **given)
 
@@ -240,7 +240,9 @@ def _instance_norm(
         return None
     types = [out, *[typed((x.shape[0] * x.shape[1],), x.dtype)] * 2]
     operands = [x, *_affine(b, x, x.shape[1], weight, bias)]
-    return b.several("instance_norm", operands, types, epsilon=float(eps))[0] if x.ndim > 2 else None
+    return (
+        b.several("instance_norm", operands, types, epsilon=float(eps))[0] if x.ndim > 2 else None
+    )
 
 
 # Images

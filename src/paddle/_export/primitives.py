@@ -174,7 +174,9 @@ def _pad(b: Builder, out: Var, x: Var, widths: Any, value: Any) -> Value | None:
 
 @rule("take")
 def _take(b: Builder, out: Var, x: Var, index: Var, axis: int) -> Value | None:
-    return b.emit("gather", [x, b.cast(index, dtypes.int64), axis], out) if index.ndim == 1 else None
+    return (
+        b.emit("gather", [x, b.cast(index, dtypes.int64), axis], out) if index.ndim == 1 else None
+    )
 
 
 def _scatter(how: str, b: Builder, out: Var, x: Var, index: Var, updates: Var, axis: int) -> Any:

@@ -94,7 +94,9 @@ def export(
             held.append((tensor.name, value, tensor))
             if now._data is not var and source.graph.aliasing:
                 problems.append(f"{tensor.name}: it is state, which each call reads and changes")
-    held += [("constant", value, wrap(array)) for value, array in b.constants.items() if value in used]
+    held += [
+        ("constant", value, wrap(array)) for value, array in b.constants.items() if value in used
+    ]
     tensors: dict[str, Tensor] = {}
     for name, value, tensor in held:
         name = unique(name, tensors, model.inputs, model.outputs)
@@ -105,7 +107,10 @@ def export(
     if problems:
         listed = "".join(f"\n  {problem}" for problem in dict.fromkeys(problems))
         raise NotImplementedError(f"{caller}: the format cannot express{listed}")
-    ends = zip([*model.inputs.values(), *model.outputs.values()], [*source.inputs.values(), *source.outputs])
+    ends = zip(
+        [*model.inputs.values(), *model.outputs.values()],
+        [*source.inputs.values(), *source.outputs],
+    )
     return Export(model, tensors, {value: var.shape for value, var in ends})
 
 

@@ -8,11 +8,13 @@ from paddle.jit.api import (
     set_verbosity,
     to_static,
 )
+from paddle.jit.saving import save
 
 __all__ = [
     "enable_to_static",
     "ignore_module",
     "not_to_static",
+    "save",
     "set_code_level",
     "set_verbosity",
     "to_static",

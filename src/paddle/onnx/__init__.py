@@ -43,7 +43,9 @@ def export(
     source = tracing.trace("onnx.export", layer, input_spec, configs)
     model = _model.convert(program.export("onnx.export", source, _model.accepts), opset_version)
     if opset_version not in (_ANY_VERSION, used := model.opset_import[0].version):
-        warnings.warn(f"onnx.export: the model needs opset {used}, not {opset_version}", stacklevel=2)
+        warnings.warn(
+            f"onnx.export: the model needs opset {used}, not {opset_version}", stacklevel=2
+        )
     content = model.SerializeToString()
     with files.replacing(f"{prefix}.onnx") as file:
         file.write(content)

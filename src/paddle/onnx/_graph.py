@@ -80,7 +80,9 @@ class OnnxGraph:
             self.arrays[name] = operand
         return self._small[key]
 
-    def several(self, kind: str, operands: Sequence[Any], count: int, **attributes: Any) -> list[str]:
+    def several(
+        self, kind: str, operands: Sequence[Any], count: int, **attributes: Any
+    ) -> list[str]:
         given = tuple(x.dtype if isinstance(x, Value) else None for x in operands)
         fitting = (v for v in range(self.version, NEWEST + 1) if _takes(kind, v, given))
         if (version := next(fitting, None)) is None:

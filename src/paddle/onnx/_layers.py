@@ -49,7 +49,9 @@ def _prelu(g: OnnxGraph, out: Value, x: Value, slopes: Value, **_: Any) -> str:
 
 
 @rule("embedding")
-def _embedding(g: OnnxGraph, out: Value, ids: Value, table: Value, padding_idx: int, **_: Any) -> str:
+def _embedding(
+    g: OnnxGraph, out: Value, ids: Value, table: Value, padding_idx: int, **_: Any
+) -> str:
     rows = g("Gather", table, ids)
     if padding_idx < 0:
         return rows
@@ -67,7 +69,9 @@ def _batch_norm(
 
 
 @rule("layer_norm")
-def _layer_norm(g: OnnxGraph, out: Value, x: Any, *vectors: Any, epsilon: float, begin_norm_axis: int) -> str:
+def _layer_norm(
+    g: OnnxGraph, out: Value, x: Any, *vectors: Any, epsilon: float, begin_norm_axis: int
+) -> str:
     shape = x.shape[begin_norm_axis:]
     if len(shape) > 1:
         vectors = tuple(g("Reshape", vector, g.ints(shape)) for vector in vectors)
@@ -81,11 +85,20 @@ def _instance_norm(g: OnnxGraph, out: Value, *operands: Value, epsilon: float) -
 
 @rule("group_norm")
 def _group_norm(
-    g: OnnxGraph, out: Value, x: Value, weight: Value, bias: Value, epsilon: float, groups: int, **_: Any
+    g: OnnxGraph,
+    out: Value,
+    x: Value,
+    weight: Value,
+    bias: Value,
+    epsilon: float,
+    groups: int,
+    **_: Any,
 ) -> str:
     neutral = (np.full(groups, number(value, x)) for value in (1, 0))
     grouped = g("Reshape", x, g.ints([0, groups, -1]))
-    result = g("Reshape", g("InstanceNormalization", grouped, *neutral, epsilon=epsilon), g("Shape", x))
+    result = g(
+        "Reshape", g("InstanceNormalization", grouped, *neutral, epsilon=epsilon), g("Shape", x)
+    )
     return g("Add", g("Mul", result, _per_channel(g, weight, x)), _per_channel(g, bias, x))
 
 
@@ -93,7 +106,9 @@ def _pads(paddings: list[int], strides: list[int]) -> list[int]:
     return paddings * 2 if len(paddings) == len(strides) else paddings[::2] + paddings[1::2]
 
 
-def _convolve(kind: str, g: OnnxGraph, out: Value, x: Value, weight: Any, *_: Any, **how: Any) -> str:
+def _convolve(
+    kind: str, g: OnnxGraph, out: Value, x: Value, weight: Any, *_: Any, **how: Any
+) -> str:
     return g(
         kind,
         x,
@@ -112,7 +127,9 @@ rule("conv2d_transpose", "conv3d_transpose")(functools.partial(_convolve, "ConvT
 
 
 @rule("pool2d", "pool3d")
-def _pool(g: OnnxGraph, out: Value, x: Value, kernel_size: Any, pooling_type: str, **how: Any) -> str:
+def _pool(
+    g: OnnxGraph, out: Value, x: Value, kernel_size: Any, pooling_type: str, **how: Any
+) -> str:
     kind = "MaxPool" if pooling_type == "max" else "AveragePool"
     if how["adaptive"]:
         if set(kernel_size) != {1}:
@@ -133,7 +150,9 @@ def _pool(g: OnnxGraph, out: Value, x: Value, kernel_size: Any, pooling_type: st
 
 
 @rule("nearest_interp", "bilinear_interp", "bicubic_interp")
-def _resize(g: OnnxGraph, out: Value, x: Value, size: Any, *_: Any, interp_method: str, **how: Any) -> str:
+def _resize(
+    g: OnnxGraph, out: Value, x: Value, size: Any, *_: Any, interp_method: str, **how: Any
+) -> str:
     mode = interp_method.removeprefix("bi")
     transformation = "pytorch_half_pixel"
     if how["align_corners"]:
@@ -188,7 +207,9 @@ def _rnn(
 
     last, half = [], len(weights) // 2
     for start in range(0, half, 2 * count):
-        w, r, *biases = (stacked(weights[start + at :][: 2 * count : 2]) for at in (0, 1, half, half + 1))
+        w, r, *biases = (
+            stacked(weights[start + at :][: 2 * count : 2]) for at in (0, 1, half, half + 1)
+        )
         cells = g.ints(start // 2), g.ints(start // 2 + count)
         first = [g("Slice", state, *cells) for state in states]
         operands = [x, w, r, g("Concat", *biases, axis=1), lengths, *first]

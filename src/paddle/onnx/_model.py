@@ -40,9 +40,13 @@ def _write(g: OnnxGraph, operations: Sequence[Operation]) -> None:
             made = rule(g, operation.results[0], *operation.operands, **operation.attributes)
         else:
             raise LackingError
-        for value, result in zip(values_in(operation.results), made if type(made) is list else [made]):
+        for value, result in zip(
+            values_in(operation.results), made if type(made) is list else [made]
+        ):
             if isinstance(result, np.ndarray) or result in g.constants:
-                g.constants[value] = result if isinstance(result, np.ndarray) else g.constants[result]
+                g.constants[value] = (
+                    result if isinstance(result, np.ndarray) else g.constants[result]
+                )
             elif result is not None:
                 g.names[value] = g.name(result)
 

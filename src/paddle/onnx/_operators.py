@@ -149,7 +149,14 @@ def _stack(g: OnnxGraph, out: Value, parts: list[Value], axis: int) -> str:
 
 @rule("slice")
 def _slice(
-    g: OnnxGraph, out: Value, x: Value, starts: Any, ends: Any, axes: Any, decrease_axis: Any, **_: Any
+    g: OnnxGraph,
+    out: Value,
+    x: Value,
+    starts: Any,
+    ends: Any,
+    axes: Any,
+    decrease_axis: Any,
+    **_: Any,
 ) -> str:
     if len(axes) == 1 and decrease_axis and isinstance(starts, list):
         return g("Gather", x, np.array(starts[0]), axis=axes[0])
@@ -176,14 +183,18 @@ def _pad(g: OnnxGraph, out: Value, x: Value, value: float, paddings: list[int]) 
 
 
 @rule("put_along_axis")
-def _put_along_axis(g: OnnxGraph, out: Value, *operands: Value, axis: int, reduce: str, **_: Any) -> str:
+def _put_along_axis(
+    g: OnnxGraph, out: Value, *operands: Value, axis: int, reduce: str, **_: Any
+) -> str:
     how, version = _SCATTERS[reduce]
     g.need(version)
     return g("ScatterElements", *operands, axis=axis, reduction=None if how == "none" else how)
 
 
 @rule("matmul")
-def _matmul(g: OnnxGraph, out: Value, x: Value, y: Value, transpose_x: bool, transpose_y: bool) -> str:
+def _matmul(
+    g: OnnxGraph, out: Value, x: Value, y: Value, transpose_x: bool, transpose_y: bool
+) -> str:
     def turned(z: Any) -> str:
         *lead, rows, columns = range(len(z.shape))
         return g("Transpose", z, perm=[*lead, columns, rows])
@@ -221,18 +232,24 @@ RULES["argmin"] = lambda g, out, x, axis, **_: g("ArgMin", x, axis=axis, keepdim
 
 
 @rule("topk")
-def _topk(g: OnnxGraph, out: Value, x: Value, k: Any, axis: int, largest: bool, **_: Any) -> list[str]:
+def _topk(
+    g: OnnxGraph, out: Value, x: Value, k: Any, axis: int, largest: bool, **_: Any
+) -> list[str]:
     return g.several("TopK", [x, g.ints(k)], 2, axis=axis, largest=int(largest))
 
 
 @rule("argsort")
-def _argsort(g: OnnxGraph, out: Value, x: Value, axis: int, descending: bool, **_: Any) -> list[str]:
+def _argsort(
+    g: OnnxGraph, out: Value, x: Value, axis: int, descending: bool, **_: Any
+) -> list[str]:
     count = g("Gather", g("Shape", x), g.ints(axis))
     return g.several("TopK", [x, count], 2, axis=axis, largest=int(descending))
 
 
 @rule("searchsorted")
-def _searchsorted(g: OnnxGraph, out: Value, table: Any, values: Value, right: bool, **_: Any) -> str:
+def _searchsorted(
+    g: OnnxGraph, out: Value, table: Any, values: Value, right: bool, **_: Any
+) -> str:
     rows = g("Unsqueeze", table, g.ints(-2)) if len(table.shape) > 1 else table
     below = g("LessOrEqual" if right else "Less", rows, g("Unsqueeze", values, g.ints(-1)))
     return reduced(g, "ReduceSum", g.cast(below, dtypes.int64), [len(values.shape or ())], False)

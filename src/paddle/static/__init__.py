@@ -19,6 +19,10 @@ _MODULES = {
     "base.framework": "cpu_places cuda_places device_guard name_scope xpu_places",
     "nn.parameter": "Parameter create_parameter",
     "static.averaging": "ExponentialMovingAverage",
+    "static.inference_export": (
+        "normalize_program save_inference_model save_to_file serialize_persistables "
+        "serialize_program"
+    ),
     "static.io": "io load load_program_state save set_program_state",
     "static.nn": "nn",
     "static.nn.common": "setitem",

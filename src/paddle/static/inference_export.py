@@ -44,7 +44,9 @@ def _for_inference(caller: str, program: Any, options: Mapping[str, Any]) -> Pro
 
 
 def _export(caller: str, feeds: Any, fetches: Any, options: dict[str, Any]) -> exporting.Export:
-    program = _for_inference(caller, options.pop("program", None) or default_main_program(), options)
+    program = _for_inference(
+        caller, options.pop("program", None) or default_main_program(), options
+    )
     graph = program._graph
     inputs = {x.name: graph.traced(x)._data for x in _values(caller, "feed_vars", feeds, program)}
     outputs = [graph.traced(x)._data for x in _values(caller, "fetch_vars", fetches, program)]
@@ -77,7 +79,9 @@ def save_inference_model(
 
 def serialize_program(feed_vars: Values, fetch_vars: Values, **kwargs: Any) -> bytes:
     """What `save_inference_model` would write to the `.json` file."""
-    return pir_writer.program_bytes(_export("serialize_program", feed_vars, fetch_vars, kwargs).model)
+    return pir_writer.program_bytes(
+        _export("serialize_program", feed_vars, fetch_vars, kwargs).model
+    )
 
 
 def serialize_persistables(
