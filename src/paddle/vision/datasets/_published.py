@@ -49,7 +49,7 @@ class Published(Dataset):
     @contextlib.contextmanager
     def _reading(self, path: str, *also: type[Exception]) -> Iterator[None]:
         """Turns the many errors of a damaged file into one that names it."""
-        failures = (tarfile.TarError, zlib.error, EOFError, KeyError, ValueError, *also)
+        failures: Any = (tarfile.TarError, zlib.error, EOFError, KeyError, ValueError, *also)
         try:
             yield
         except failures as error:

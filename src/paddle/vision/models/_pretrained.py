@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import paddle
 from oarlock.core.errors import AssertedError
+from paddle.framework.io import load
 from paddle.nn.layer.layers import Layer
 
 M = TypeVar("M", bound=Layer)
@@ -70,7 +70,7 @@ def built(weights: str, pretrained: bool, model: Callable[..., M], *args: Any, *
     if pretrained:
         from paddle.utils.download import get_weights_path_from_url
 
-        result.set_state_dict(paddle.load(get_weights_path_from_url(*model_urls[weights])))
+        result.set_state_dict(load(get_weights_path_from_url(*model_urls[weights])))
     return result
 
 
