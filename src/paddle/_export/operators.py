@@ -46,9 +46,6 @@ def rule_for(call: Call) -> Callable[[Builder], Any] | None:
         return None
     bound = inspect.signature(call.function).bind(*call.arguments, **call.keywords)
     bound.apply_defaults()
-    if isinstance(x := bound.arguments.get("x"), Var) and x.dtype.kind == "f":
-        if x.dtype != first.dtype:
-            return None
     wanted = inspect.signature(rule).parameters.keys() - {"out"}
     given = {name: value for name, value in bound.arguments.items() if name in wanted}
     return lambda b: rule(b, call.results, **given)

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -115,12 +116,19 @@ def export(
 
 
 def write(exports: Mapping[str, Export]) -> None:
-    """The two files for each prefix. None is replaced until all are written."""
+    """The files for each prefix. None is replaced until all are written.
+
+    A program without parameters has no file for them, since PaddlePaddle refuses an empty one.
+    """
     with ExitStack() as stack:
         for prefix, one in exports.items():
-            program = stack.enter_context(files.replacing(f"{prefix}.json"))
-            program.write(pir_writer.program_bytes(one.model))
-            program.flush()
-            parameters = stack.enter_context(files.replacing(f"{prefix}.pdiparams"))
-            pir_writer.write_parameters(parameters, one.arrays())
-            parameters.flush()
+            file = stack.enter_context(files.replacing(f"{prefix}.json"))
+            file.write(pir_writer.program_bytes(one.model))
+            file.flush()
+            if one.parameters:
+                file = stack.enter_context(files.replacing(f"{prefix}.pdiparams"))
+                pir_writer.write_parameters(file, one.arrays())
+                file.flush()
+    for prefix, one in exports.items():
+        if not one.parameters:
+            Path(f"{prefix}.pdiparams").unlink(missing_ok=True)

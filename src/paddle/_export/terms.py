@@ -18,6 +18,7 @@ import numpy as np
 
 from oarlock.primitives import views
 from paddle.nn.functional import _pools
+from paddle.tensor.creation import ranges
 from paddle.tensor.manipulation import _axes, shapes
 
 _MOST_WAYS = 400
@@ -113,9 +114,9 @@ def _apply(name: str, a: Any, b: Any) -> Any:
     if name in _COMPARISONS.values():
         if _key(a) == _key(b):
             return name in ("equal", "less_equal", "greater_equal")
-        if _is_natural(a) and not isinstance(b, Term):
-            if b < 0 or (b == 0 and name in ("less_than", "greater_equal")):
-                return name in ("not_equal", "greater_than", "greater_equal")
+        at_zero = name in ("less_than", "greater_equal")
+        if _is_natural(a) and not isinstance(b, Term) and (b <= 0 if at_zero else b < 0):
+            return name in ("not_equal", "greater_than", "greater_equal")
         return Term(name, (a, b), bool, True)
     if name in ("add", "multiply") and not isinstance(a, Term):
         a, b = b, a
@@ -202,11 +203,19 @@ def _longest(size: Any, count: Any) -> Any:
     return (size + count - 1) // count + 1
 
 
+def _range_length(start: Any, end: Any, step: Any, closed: bool, single: bool) -> Any:
+    if float not in map(kind_of, (start, end, step)):
+        return (end - start) // step + 1 if closed else _greatest(0, -((start - end) // step))
+    steps = (end - start) / step
+    return math.floor(steps + 1) if closed else _greatest(0, math.ceil(steps))
+
+
 _TWINS: dict[Any, Callable[..., Any]] = {
     max: _greatest,
     min: _least,
     tuple.__eq__: operator.eq,
     views._slice_size: _slice_size,
+    ranges._length: _range_length,
     shapes._completed: _completed,
     _pools._longest: _longest,
     _axes._size_at: lambda axis, _, function, *arguments: _for_terms(function)(*arguments)[axis],

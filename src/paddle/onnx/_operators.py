@@ -18,8 +18,8 @@ from paddle.onnx._graph import LackingError, OnnxGraph, element_type, number
 
 Rule = Callable[..., Any]
 
-_SAME = """Abs Acos Acosh Add Asin Asinh Atan Atanh Ceil Cos Cosh Det Equal Erf Exp Floor Log Sigmoid
-    Sign Sin Sinh Sqrt Tan Tanh Round"""
+_SAME = """Abs Acos Acosh Add Asin Asinh Atan Atanh Ceil Cos Cosh Det Equal Erf Exp Floor Log
+    Sigmoid Sign Sin Sinh Sqrt Tan Tanh Round"""
 _RENAMED = {name.lower(): name for name in _SAME.split()} | {
     "bitwise_and": "BitwiseAnd",
     "bitwise_not": "BitwiseNot",
