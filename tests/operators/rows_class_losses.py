@@ -5,7 +5,6 @@ import itertools
 import numpy as np
 from scipy import special
 
-import paddle
 from operators.losses import REDUCTIONS, labels, loss, reduce, shares
 from operators.table import Case, Fault, T
 
@@ -21,8 +20,13 @@ def nll(x, label, weight=None, ignore_index=-100, reduction="mean"):
 
 
 def vary_nll(d):
+    """PaddlePaddle corrupts its heap when it reduces over further axes, so those stay unreduced."""
     rows, classes, *rest = d.shape(2, 5, (2, 4))
-    options = d.pick(None, shares(classes)), d.pick(-100, 0), d.pick(*REDUCTIONS)
+    options = (
+        d.pick(None, shares(classes)),
+        d.pick(-100, 0),
+        "none" if rest else d.pick(*REDUCTIONS),
+    )
     return Case(T(rows, classes, *rest), labels(rows, *rest, high=classes), *options)
 
 
@@ -210,19 +214,29 @@ ROWS = [
         ],
         errors=[(Case(T(2, 3), exactly(3, 2, 1)), ValueError)],
         vary=vary_softmax_entropy,
+        faults=[
+            Fault(
+                "no gradient flows through the softmax; finite differences disagree",
+                lambda *_, return_softmax=False, **__: return_softmax,
+                "gradients",
+            )
+        ],
     ),
     loss(
         "margin_cross_entropy",
         with_margins,
         [
             Case(COSINES, labels("m")),
-            Case(COSINES, labels("m", 1), 1.0, 0.0, 0.3, 4.0, return_softmax=True, reduction="none"),
+            Case(
+                COSINES, labels("m", 1), 1.0, 0.0, 0.3, 4.0, return_softmax=True, reduction="none"
+            ),
         ],
         errors=[
             (Case(T(2, 3), exactly(3, 2)), ValueError),
             (Case(T(2, 4), labels(2), group=1), ValueError),
         ],
         vary=vary_margins,
+        faults=[Fault("it has no kernel for the CPU")],
     ),
     loss(
         "dice_loss",
@@ -238,13 +252,17 @@ ROWS = [
     loss(
         "npair_loss",
         npair,
-        [Case(X, X, labels("m", high=2)), Case(X, X, T("m", dtype="float32", prepare=np.sign), 1.0)],
+        [
+            Case(X, X, labels("m", high=2)),
+            Case(X, X, T("m", dtype="float32", prepare=np.sign), 1.0),
+        ],
         empty=False,
         errors=[
             (Case(T(0, 3), T(0, 3), labels(0)), ValueError),
             (Case(T(2, 3), T(2, 3), labels(3)), ValueError),
         ],
         vary=vary_npair,
+        faults=[Fault("it fails in float64; interop/test_losses.py compares float32")],
     ),
     loss(
         "hsigmoid_loss",
@@ -292,6 +310,7 @@ ROWS = [
             (Case(T(4, 3), exactly(1, 2), exactly(4), exactly(1)), ValueError),
         ],
         vary=vary_ctc,
+        faults=[Fault("it crashes if all labels are empty", lambda x, y, t, u, *_: not u.any())],
     ),
     loss(
         "rnnt_loss",

@@ -113,7 +113,7 @@ def squared_distance(x, y):
 
 def vary_triplets(d, **options):
     options |= {"margin": d.real(0.5, 3), "swap": d.flag(), "reduction": d.pick(*REDUCTIONS)}
-    return Case(*[T(*d.shape(2, 3))] * 3, **options)
+    return Case(*[T(*d.shape(2, 3, (2, 5)))] * 3, **options)
 
 
 def multi_margin(x, label, p=1, margin=1.0, weight=None, reduction="mean"):
@@ -146,6 +146,10 @@ def counts(*shape):
 
 
 X = T("m", "n")
+GAINS_AN_AXIS = Fault(
+    "an unreduced 0-d loss gets shape [1]",
+    lambda x, *args, reduction=None, **_: not x.ndim and "none" in (reduction, *args[3:]),
+)
 MISMATCH = [(Case(T(2), T(3)), ValueError)]
 TRIPLET_ERRORS = [
     (Case(T(2, 3), T(2, 3), T(1, 3)), ValueError),
@@ -240,6 +244,7 @@ ROWS = [
         {"normalizer": counts(1), "gamma": 0.5, "reduction": "none"},
         choose=lambda d: {"alpha": d.pick(0.125, 0.75), "gamma": d.pick(0.0, 1.5, 2.0, 3)},
         errors=[(Case(T(2), T(2), T(1, 1)), ValueError)],
+        faults=[Fault("the label's gradient lacks the cross entropy's term", part="gradients")],
     ),
     pair(
         "soft_margin_loss",
@@ -254,6 +259,7 @@ ROWS = [
         T,
         signs,
         choose=lambda d: {"margin": d.pick(0.25, 1.5)},
+        faults=[GAINS_AN_AXIS],
     ),
     loss(
         "margin_ranking_loss",
@@ -261,6 +267,7 @@ ROWS = [
         [Case(X, X, X), Case(X, T("n"), T("m", 1), 0.5, "none"), Case(T(), T(), T(), 9.0, "sum")],
         errors=[(Case(T(2), T(3), T(2)), ValueError)],
         vary=lambda d: Case(*[T(*d.shape())] * 3, d.pick(0.25, 1.5), d.pick(*REDUCTIONS)),
+        faults=[GAINS_AN_AXIS],
     ),
     loss(
         "cosine_embedding_loss",
@@ -310,5 +317,6 @@ ROWS = [
             (Case(T(4), labels(4)), ValueError),
         ],
         vary=vary_multi_label_margin,
+        faults=[Fault("it fails if no class is listed", lambda x, y, *_: (y[:, 0] < 0).all())],
     ),
 ]
