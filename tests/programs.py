@@ -14,9 +14,12 @@ def building():
     programs = static.Program(), static.Program()
     paddle.enable_static()
     try:
-        with static.program_guard(*programs), paddle.utils.unique_name.guard():
-            with static.scope_guard(static.Scope()):
-                yield programs
+        with (
+            static.program_guard(*programs),
+            paddle.utils.unique_name.guard(),
+            static.scope_guard(static.Scope()),
+        ):
+            yield programs
     finally:
         paddle.disable_static()
 

@@ -31,23 +31,71 @@ def deformed(x):
 
 
 LAYERS = {
-    "fc": (IMAGE, lambda x: nn.fc(x, 3, 2, None, Normal(), "tanh"), lambda x, w, b: (x.flatten(2) @ w + b).tanh()),
+    "fc": (
+        IMAGE,
+        lambda x: nn.fc(x, 3, 2, None, Normal(), "tanh"),
+        lambda x, w, b: (x.flatten(2) @ w + b).tanh(),
+    ),
     "fc of two": ((2, 3), lambda x: nn.fc([x, -x], 3), lambda x, v, w, b: x @ (v - w) + b),
-    "conv2d": (IMAGE, lambda x: nn.conv2d(x, 2, 3, 2, 1, groups=2, act="relu", **RANDOM), lambda *xs: F.relu(F.conv2d(*xs, 2, 1, groups=2))),
+    "conv2d": (
+        IMAGE,
+        lambda x: nn.conv2d(x, 2, 3, 2, 1, groups=2, act="relu", **RANDOM),
+        lambda *xs: F.relu(F.conv2d(*xs, 2, 1, groups=2)),
+    ),
     "conv3d": (VOLUME, lambda x: nn.conv3d(x, 2, 2, **RANDOM), F.conv3d),
-    "conv2d_transpose": (IMAGE, lambda x: nn.conv2d_transpose(x, 2, 9, padding=1, stride=2, **RANDOM), lambda *xs: F.conv2d_transpose(*xs, 2, 1, output_size=9)),
-    "conv3d_transpose": (VOLUME, lambda x: nn.conv3d_transpose(x, 2, filter_size=2, **RANDOM), F.conv3d_transpose),
+    "conv2d_transpose": (
+        IMAGE,
+        lambda x: nn.conv2d_transpose(x, 2, 9, padding=1, stride=2, **RANDOM),
+        lambda *xs: F.conv2d_transpose(*xs, 2, 1, output_size=9),
+    ),
+    "conv3d_transpose": (
+        VOLUME,
+        lambda x: nn.conv3d_transpose(x, 2, filter_size=2, **RANDOM),
+        F.conv3d_transpose,
+    ),
     "deform_conv2d": (IMAGE, deformed, F.conv2d),
-    "batch_norm": (IMAGE, lambda x: nn.batch_norm(x, **RANDOM), lambda x, w, b, m, v: F.batch_norm(x, m, v, w, b, True)),
-    "layer_norm": (IMAGE, lambda x: nn.layer_norm(x, begin_norm_axis=2, **RANDOM), lambda x, w, b: F.layer_norm(x, [5, 5], w, b)),
-    "group_norm": (IMAGE, lambda x: nn.group_norm(x, 2, **RANDOM), lambda x, w, b: F.group_norm(x, 2, 1e-5, w, b)),
-    "instance_norm": (IMAGE, lambda x: nn.instance_norm(x, **RANDOM), lambda x, w, b: F.group_norm(x, 4, 1e-5, w, b)),
+    "batch_norm": (
+        IMAGE,
+        lambda x: nn.batch_norm(x, **RANDOM),
+        lambda x, w, b, m, v: F.batch_norm(x, m, v, w, b, True),
+    ),
+    "layer_norm": (
+        IMAGE,
+        lambda x: nn.layer_norm(x, begin_norm_axis=2, **RANDOM),
+        lambda x, w, b: F.layer_norm(x, [5, 5], w, b),
+    ),
+    "group_norm": (
+        IMAGE,
+        lambda x: nn.group_norm(x, 2, **RANDOM),
+        lambda x, w, b: F.group_norm(x, 2, 1e-5, w, b),
+    ),
+    "instance_norm": (
+        IMAGE,
+        lambda x: nn.instance_norm(x, **RANDOM),
+        lambda x, w, b: F.group_norm(x, 4, 1e-5, w, b),
+    ),
     "spectral_norm": ((2, 3), lambda x: nn.spectral_norm(x.reshape([2, 3]), 1, 50), spectral),
-    "embedding": ((2, 3), lambda x: nn.embedding((x > 0).astype("int64"), [2, 3], padding_idx=0), lambda x, w: (x > 0).astype("float32")[..., None] * w[1]),
-    "prelu": (IMAGE, lambda x: nn.prelu(x, "channel", Normal()), lambda x, w: paddle.where(x > 0, x, x * w)),
-    "bilinear": ((2, 3), lambda x: nn.bilinear_tensor_product(x, x * 2, 4, **RANDOM), lambda x, w, b: ((x @ w) * x * 2).sum(2).t() + b),
-    "row_conv": ((2, 4, 3), lambda x: nn.row_conv(x, 1), lambda x, w: x * w[0] + paddle.concat([x[:, 1:], x[:, :1] * 0], 1) * w[1]),
-}  # fmt: skip
+    "embedding": (
+        (2, 3),
+        lambda x: nn.embedding((x > 0).astype("int64"), [2, 3], padding_idx=0),
+        lambda x, w: (x > 0).astype("float32")[..., None] * w[1],
+    ),
+    "prelu": (
+        IMAGE,
+        lambda x: nn.prelu(x, "channel", Normal()),
+        lambda x, w: paddle.where(x > 0, x, x * w),
+    ),
+    "bilinear": (
+        (2, 3),
+        lambda x: nn.bilinear_tensor_product(x, x * 2, 4, **RANDOM),
+        lambda x, w, b: ((x @ w) * x * 2).sum(2).t() + b,
+    ),
+    "row_conv": (
+        (2, 4, 3),
+        lambda x: nn.row_conv(x, 1),
+        lambda x, w: x * w[0] + paddle.concat([x[:, 1:], x[:, :1] * 0], 1) * w[1],
+    ),
+}
 
 
 @pytest.mark.parametrize("name", LAYERS)
@@ -150,7 +198,9 @@ def powers(x, count, carry):
         return [i + 1, value * x, *carried]
 
     nn.while_loop(lambda i, *_: i < count, body, [start, x, *[array] * carry])
-    nn.cond(count > 2, lambda: [array_write(array_read(array, count - 1), start, array)] and None)
+    nn.cond(
+        count > 2, lambda: array_write(array_read(array, count - 1), start, array), lambda: array
+    )
     joined, widths = tensor_array_to_tensor(array, 0)
     return joined, widths, paddle.to_tensor(array_length(array)).reshape([])
 

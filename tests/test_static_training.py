@@ -123,7 +123,7 @@ def test_fetched_variables_are_copies_and_updates_are_in_place():
 
 
 def test_append_backward_and_fetching_by_name():
-    with building() as (main, startup):
+    with building() as (main, _):
         loss, _ = regression()
         unused = static.create_parameter([1], "float32")
         (w, gradient), (other, none) = static.append_backward(loss)
@@ -161,7 +161,7 @@ def test_clone_for_test(early, in_branch):
 
 
 def test_a_clone_grows_apart():
-    with building() as (main, startup):
+    with building() as (main, _):
         loss, _ = regression()
         with static.program_guard(twin := main.clone()):
             paddle.optimizer.SGD(0.1).minimize(loss)
@@ -191,7 +191,7 @@ def test_pruning_chooses_among_optimizers_and_drops_other_writes():
 
 def test_a_schedule_is_read_in_each_run():
     schedule = paddle.optimizer.lr.StepDecay(0.5, 1, 0.5)
-    with building() as (main, startup):
+    with building() as (main, _):
         v = static.create_parameter([1], "float32", "v", default_initializer=Constant(1))
         paddle.optimizer.SGD(schedule).minimize(v.sum())
         seen = []
@@ -204,7 +204,7 @@ def test_a_schedule_is_read_in_each_run():
 def test_checkpoints(tmp_path):
     path = tmp_path / "new" / "model"
     with building() as (main, startup):
-        loss, _ = regression(paddle.optimizer.Adam(0.1))
+        regression(paddle.optimizer.Adam(0.1))
         run(main, {"x": X})
         static.save(main, path)
         state = static.load_program_state(path)
@@ -230,7 +230,7 @@ def test_checkpoints(tmp_path):
 
 
 def test_exponential_moving_average():
-    with building() as (main, startup):
+    with building() as (main, _):
         regression(paddle.optimizer.SGD(0.1))
         average = static.ExponentialMovingAverage(0.5)
         average.update()

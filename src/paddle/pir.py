@@ -169,6 +169,7 @@ class Value(Tensor):
 
     def set_value(self, value: Any, scope: Scope | None = None) -> None:
         """Overwrite the elements that the scope holds for it."""
+        value = value._present() if isinstance(value, Value) else value
         is_dense = not isinstance(value, Tensor) and hasattr(value, "_tensor")
         Tensor.set_value(self._present(scope), np.array(value) if is_dense else value)
 

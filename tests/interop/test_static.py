@@ -12,24 +12,30 @@ OPTIMIZERS = {
     "momentum": lambda rate: optimizer.Momentum(
         rate, weight_decay=0.01, grad_clip=nn.ClipGradByGlobalNorm(0.5)
     ),
-    "adam": lambda rate: optimizer.Adam(rate, epsilon=1e-3, grad_clip=nn.ClipGradByValue(0.1)),
+    "adam": lambda rate: optimizer.Adam(rate, epsilon=1e-3, grad_clip=nn.ClipGradByGlobalNorm(0.1)),
     "adamw": lambda rate: optimizer.AdamW(rate, epsilon=1e-3, weight_decay=0.1),
     "rmsprop": lambda rate: optimizer.RMSProp(rate, epsilon=1e-2),
 }
 
 
+def fc(x, size, name, **options):
+    """With names of its own, since PaddlePaddle's `unique_name.guard` does not reach `fc`."""
+    return static.nn.fc(x, size, 1, paddle.ParamAttr(f"{name}.w", **options), f"{name}.b")
+
+
 def mlp(x):
-    slow = paddle.ParamAttr(learning_rate=0.5, regularizer=paddle.regularizer.L2Decay(0.1))
-    return static.nn.fc(static.nn.fc(x, 8, weight_attr=slow, activation="tanh"), 3)
+    decay = paddle.regularizer.L2Decay(0.1)
+    return fc(fc(x, 8, "first", learning_rate=0.5, regularizer=decay).tanh(), 3, "last")
 
 
 def convnet(x):
-    layers = nn.Conv2D(2, 4, 3, bias_attr=False), nn.BatchNorm2D(4), nn.ReLU(), nn.MaxPool2D(2)
-    return static.nn.fc(nn.Sequential(*layers)(x), 3)
+    conv = nn.Conv2D(2, 4, 3, weight_attr="conv", bias_attr=False)
+    norm = nn.BatchNorm2D(4, weight_attr="scale", bias_attr="shift", name="norm")
+    return fc(nn.Sequential(conv, norm, nn.ReLU(), nn.MaxPool2D(2))(x), 3, "last")
 
 
 def branching(x):
-    hidden, cell = static.nn.fc(x, 3), nn.Linear(3, 3)
+    hidden, cell = fc(x, 3, "first"), nn.Linear(3, 3, "cell.w", "cell.b")
     hidden = static.nn.cond(x.mean() > 0, lambda: hidden.tanh(), lambda: cell(hidden))
     start = [paddle.zeros([1], "int64"), hidden]
     return static.nn.while_loop(lambda i, h: i < 3, lambda i, h: [i + 1, h + cell(h).sin()], start)[
@@ -65,8 +71,7 @@ def for_test(main, loss, model):
     if hasattr(main, "all_parameters"):
         return main.clone(for_test=True), loss
     with static.program_guard(test := static.Program(), static.Program()):
-        with paddle.utils.unique_name.guard():
-            loss = build(model, None, None)
+        loss = build(model, None, None)
     test.set_is_test_attr()
     return test, loss
 

@@ -51,6 +51,7 @@ class _Printer:
 
     def lines(self, steps: list[Node | Call], results: Iterable[Var] = ()) -> Iterator[str]:
         shared = set(results).union(*map(_used_from_outside, steps))
+        routines: Any
         for step in steps:
             if isinstance(step, Call):
                 name, arguments, keywords = f"paddle.{step.name}", step.arguments, step.keywords

@@ -69,9 +69,9 @@ class ProgramGraph(Graph):
             stand_in._name = tensor._name
         return stand_in
 
-    def variable_like(self, tensor: Tensor) -> Tensor:
+    def variable_like(self, tensor: Any) -> Value:
         """The variable that this graph knows by the name of `tensor`, or else that."""
-        known = self.named.setdefault(tensor.name, tensor)  # type: ignore[arg-type]
+        known = self.named.setdefault(tensor.name, tensor)
         if known._initializers is None or (known._shape, known.dtype) != (
             tensor._shape,
             tensor.dtype,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ from paddle.static._graph import ProgramGraph
 from paddle.static.scope import Scope
 from paddle.tensor.creation import to_tensor
 
+_WORTH_OVERWRITING = 1 << 11  # elements; for fewer, new memory costs less than the check
+
 
 class _MissingFeedError(KeyError, ValueError):
     """Paddle raises KeyError for it."""
@@ -25,8 +28,8 @@ class _MissingFeedError(KeyError, ValueError):
 
 
 def _fed_array(name: str, var: Var, feed: Mapping[str, Any]) -> np.ndarray:
-    declared = f"{var.dtype}{list(var.shape)}"
     if name not in feed:
+        declared = f"{var.dtype}{list(var.shape)}"
         raise _MissingFeedError(f"Executor.run: the feed lacks {name!r} ({declared}): {list(feed)}")
     value = feed[name]
     if isinstance(value, (np.ndarray, np.generic)):
@@ -35,7 +38,7 @@ def _fed_array(name: str, var: Var, feed: Mapping[str, Any]) -> np.ndarray:
         is_tensor = isinstance(value, Tensor)
         array = writes.array_of(value if is_tensor else to_tensor(value, dtypes.of(var.dtype)))
     if array.dtype != var.dtype or sizes.shapes_differ(array.shape, var.shape):
-        fed = f"{array.dtype}{list(array.shape)}"
+        declared, fed = (f"{x.dtype}{list(x.shape)}" for x in (var, array))
         raise ValueError(f"Executor.run: {name!r} is declared as {declared}, but was fed {fed}")
     if not array.flags.aligned or any(step % array.itemsize for step in array.strides):
         return array.copy()
@@ -101,7 +104,7 @@ class Run:
         if missing := used.difference(inputs, *(node.outputs for node in nodes)):
             kinds = ", ".join(sorted({f"{var.dtype}{list(var.shape)}" for var in missing}))
             raise ValueError(f"Executor.run: this clone of a Program does not compute {kinds}")
-        self._held = [
+        self._held: list[tuple[Any, Var | None]] = [
             (x, var if getattr(x, "_initializers", None) is None else None)
             for var, x in held.items()
         ]
@@ -111,7 +114,8 @@ class Run:
         taken, self._written, self._spare = set(inputs), [], []
         for first, var in changed.items():
             self._written.append((slots[first], places[var], var not in taken))
-            self._spare += [] if var in taken else [(slots[first], var)]
+            if var not in taken and math.prod(first.shape) >= _WORTH_OVERWRITING:
+                self._spare.append((slots[first], var))
             taken.add(var)
         self._kept = [(name, places[var]) for name, var in kept.items()]
         self._fetched = []

@@ -195,7 +195,7 @@ class Block:
 
     @property
     def parent_block(self) -> Block | None:
-        return self.parent_op and self.parent_op.get_parent_block()
+        return self.parent_op.get_parent_block() if self.parent_op else None
 
     def args(self) -> list[Value]:
         """What a branch or loop is given."""

@@ -40,7 +40,9 @@ class InputSpec:
 
     def batch(self, batch_size: int | Sequence[int]) -> InputSpec:
         """Put an axis of that size in front, in place."""
-        sizes = list(batch_size) if isinstance(batch_size, (list, tuple)) else [batch_size]
+        sizes: list[Any] = (
+            list(batch_size) if isinstance(batch_size, (list, tuple)) else [batch_size]
+        )
         if len(sizes) != 1:
             raise ValueError(f"InputSpec.batch: needs one size, got {batch_size}")
         if not isinstance(sizes[0], int):

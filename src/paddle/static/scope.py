@@ -47,7 +47,7 @@ class Scope:
     def find_var(self, name: str) -> ScopeVariable | None:
         if name in self._tensors:
             return ScopeVariable(self, name)
-        return self._parent and self._parent.find_var(name)
+        return self._parent.find_var(name) if self._parent else None
 
     def local_var_names(self) -> list[str]:
         return list(self._tensors)

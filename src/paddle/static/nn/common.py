@@ -56,7 +56,7 @@ def fc(
 ) -> Tensor:
     """A linear layer on all axes after the first `num_flatten_dims`. Several inputs are summed."""
     helper = LayerHelper("fc", name=name, act=activation)
-    inputs = list(x) if isinstance(x, (list, tuple)) else [x]
+    inputs: list[Any] = list(x) if isinstance(x, (list, tuple)) else [x]
     attrs = weight_attr if isinstance(weight_attr, (list, tuple)) else [weight_attr]
     attrs = attrs * len(inputs) if len(attrs) == 1 else attrs
     if not inputs or len(attrs) != len(inputs):

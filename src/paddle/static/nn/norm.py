@@ -45,7 +45,7 @@ def batch_norm(
     helper = LayerHelper("batch_norm", name=name, act=act)
     count = channels("batch_norm", input, data_layout)
     affine = _scale_and_shift(helper, input, count, param_attr, bias_attr)
-    options = {"trainable": False, "do_model_average": do_model_average_for_mean_and_var}
+    options: Any = {"trainable": False, "do_model_average": do_model_average_for_mean_and_var}
     mean, variance = (
         helper.create_parameter(
             ParamAttr(own, Constant(start), **options), [count], dtypes.computed_in(input.dtype)

@@ -136,13 +136,14 @@ def py_func(
     def gradients(g: Any, results: Any, operands: Sequence[Tensor]) -> list[Tensor | None]:
         given = [*itertools.compress([*operands, *results], passed), *g]
         present = [value is not None for value in given]
+        assert backward_func
         types = [(operand._shape, operand._data.dtype) for operand in operands]
+
+        function = _on_arrays(backward_func, len(types))
 
         def backward(*arrays: np.ndarray) -> list[np.ndarray]:
             own = iter(arrays[len(types) :])
-            found = _on_arrays(backward_func, len(types))(
-                *(next(own) if p else None for p in present)
-            )  # type: ignore[arg-type]
+            found = function(*(next(own) if p else None for p in present))
             return [np.zeros_like(a) if dx is None else dx for a, dx in zip(arrays, found)]
 
         tensors = [*operands, *itertools.compress(given, present)]
