@@ -230,3 +230,12 @@ def test_arrays_of_known_length_may_be_ragged_and_indices_are_checked():
         for fetched in (read, written):
             with pytest.raises(ValueError, match="at 1 in an array of"):
                 run(main, {"i": np.array([1])}, fetched)
+
+
+def test_branches_may_mix_lists_and_tuples_and_loops_may_carry_none():
+    with building() as (main, _):
+        x = data("x", [1])
+        a, b = nn.cond(x > 0, lambda: [x, -x], lambda: (x, x))
+        c, none = nn.while_loop(lambda c, _: c < 3, lambda c, _: (c * 2, None), [a, None])
+    assert none is None
+    assert [y.item() for y in run(main, {"x": np.float32([1])}, [b, c])] == [-1, 4]

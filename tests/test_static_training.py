@@ -249,3 +249,39 @@ def test_weight_norm():
         assert_allclose(held("w_g"), [[12**0.5] * 2], 1e-6)
         static.global_scope().find_var("w_g").get_tensor().set(np.float32([[3**0.5, 0]]))
         assert_allclose(run(main, {"x": X}, y)[0], X.sum(1)[:, None] * [1, 0], 1e-5)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: nn.TransformerEncoderLayer(4, 2, 4, dropout=0.5),
+        lambda: nn.LSTM(4, 3, 2, dropout=0.5),
+        lambda: nn.Sequential(nn.RReLU(), nn.AlphaDropout(), nn.Dropout(mode="downscale_in_infer")),
+    ],
+)
+def test_a_clone_for_test_is_the_layer_in_eval(make):
+    x, layer = np.linspace(-1, 1, 24, dtype="float32").reshape(2, 3, 4), make()
+    with building() as (main, _):
+        y = paddle.utils.flatten(layer(data("x", [None, 3, 4])))[0]
+    layer.eval()
+    wanted = paddle.utils.flatten(layer(paddle.to_tensor(x)))[0].numpy()
+    assert_allclose(run(main.clone(for_test=True), {"x": x}, y)[0], wanted, 1e-4, 1e-5)
+    assert not np.allclose(run(main, {"x": x}, y)[0], wanted, 1e-4, 1e-5)
+
+
+def test_a_frozen_parameter_can_be_thawed():
+    with building() as (main, _):
+        v = static.create_global_var([1], 3, "float32")
+        v.stop_gradient = False
+        assert run(main, fetch_list=static.gradients(v * v, v))[0] == 6
+
+
+def test_a_layer_saves_what_its_scope_holds(tmp_path):
+    with building() as (main, _):
+        layer = nn.Linear(3, 1, Constant(0.5), bias_attr=False)
+        paddle.optimizer.SGD(0.1).minimize(layer(data("x", [4, 3])).square().mean())
+        run(main, {"x": X})
+        paddle.save(layer.state_dict(), str(tmp_path / "layer"))
+        layer.set_state_dict({"weight": np.zeros((3, 1), "float32")})
+        assert not held(layer.weight.name).any()
+    assert_allclose(paddle.load(str(tmp_path / "layer"))["weight"].numpy(), descended(1), 1e-5)

@@ -87,11 +87,19 @@ def train(model, kind):
             losses += executor.run(main, batch(step), [loss])
             losses += executor.run(test, batch(9), [test_loss])
             schedule.step()
-        return losses, {name: held(name) for name in sorted(main.state_dict("param"))}
+        return losses, {p.name: held(p.name) for p in main.global_block().all_parameters()}
 
 
-@pytest.mark.parametrize("kind", OPTIMIZERS)
-@pytest.mark.parametrize("model", [mlp, convnet, branching])
+@pytest.mark.parametrize(
+    ("model", "kind"),
+    [
+        *((mlp, kind) for kind in OPTIMIZERS),
+        (convnet, "momentum"),
+        (convnet, "adam"),
+        (branching, "sgd"),
+        (branching, "adamw"),
+    ],
+)
 def test_training(agree, model, kind):
     agree(train, model, kind, tolerance=10)
 

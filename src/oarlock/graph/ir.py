@@ -208,7 +208,8 @@ class Graph:
     def _vars_of(self, value: Any) -> Any:
         """`value` with each Tensor replaced by the Var that it stands for now."""
         if isinstance(value, (list, tuple)):
-            return [self._vars_of(item) for item in value]
+            items = [self._vars_of(item) for item in value]
+            return value if hasattr(value, "_fields") and not vars_in(items) else items
         if isinstance(value, slice):
             return slice(*self._vars_of((value.start, value.stop, value.step)))
         return self.traced(value)._data if isinstance(value, Tensor) else symbolic.plain(value)

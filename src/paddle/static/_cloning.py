@@ -17,6 +17,7 @@ from paddle.static._graph import ProgramGraph, Update
 Steps = list[Node | Call]
 
 _IN_INFERENCE = {"training": False, "use_global_stats": True}
+_RATES = {"multi_head_attention": "dropout", "rnn": "rate"}  # of operators without `training`
 
 
 def _copies(pairs: Iterable[tuple[Var, Var]]) -> list[Node]:
@@ -31,14 +32,20 @@ def _as_tensors(value: Any, graph: Graph) -> Any:
 
 
 def _call_in_inference(graph: Graph, call: Call) -> Call:
-    """An operator with a `training` parameter is recorded again, to give the same Vars."""
+    """An operator that differs in training is recorded again, to give the same Vars."""
     signature = inspect.signature(call.function)
-    if "training" not in signature.parameters:
+    if call.name in _RATES:
+        changes: dict[str, Any] = {_RATES[call.name]: 0.0}
+    elif "training" in signature.parameters:
+        changes = {
+            key: value for key, value in _IN_INFERENCE.items() if key in signature.parameters
+        }
+    else:
         return call
     arguments = _as_tensors(call.arguments, graph)
     keywords = {key: _as_tensors(value, graph) for key, value in call.keywords.items()}
     bound = signature.bind(*arguments, **keywords)
-    bound.arguments.update({k: v for k, v in _IN_INFERENCE.items() if k in signature.parameters})
+    bound.arguments.update(changes)
     again = Call(call.name, graph._vars_of(bound.args), {}, call.function, call.results)
     again.keywords = {key: graph._vars_of(value) for key, value in bound.kwargs.items()}
     graph._call = again

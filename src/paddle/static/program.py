@@ -45,8 +45,8 @@ class Program:
     def clone(self, for_test: bool = False) -> Program:
         """A Program that shares these variables, and from which these Values can be fetched.
 
-        `for_test` drops the backward passes and the updates, and puts every operator that has a
-        `training` parameter, such as dropout and batch norm, in inference.
+        `for_test` drops the backward passes and the updates, and puts batch norm and every kind
+        of dropout in inference.
         """
         if not isinstance(for_test, bool):
             raise TypeError(f"clone: for_test must be a bool, got {for_test!r}")

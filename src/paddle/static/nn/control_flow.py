@@ -14,7 +14,7 @@ from oarlock.primitives import arithmetic, views
 from paddle.static.nn.python import Assert, Print
 from paddle.tensor.array import TensorArray, live_arrays
 from paddle.tensor.creation import to_tensor
-from paddle.utils import flatten, map_structure, pack_sequence_as
+from paddle.utils import flatten, pack_sequence_as
 
 __all__ = ["Assert", "Print", "case", "cond", "switch_case", "while_loop"]
 
@@ -32,6 +32,13 @@ def _as_tensors(values: Sequence[Any], models: Sequence[Any]) -> list[Tensor]:
         value if isinstance(value, Tensor) else to_tensor(value, getattr(model, "dtype", None))
         for value, model in zip(values, models)
     ]
+
+
+def _outline(result: Any) -> Any:
+    """How it is nested, and where it has None. Lists and tuples count as the same."""
+    if isinstance(result, dict):
+        return {key: _outline(item) for key, item in result.items()}
+    return list(map(_outline, result)) if isinstance(result, (list, tuple)) else result is None
 
 
 def _changes(arrays: list[TensorArray], function: Branch) -> tuple[Any, dict[TensorArray, Any]]:
@@ -66,7 +73,7 @@ def _choose(name: str, index: Tensor, branches: Sequence[Branch]) -> Any:
         with block.recording():
             outcomes.append(_changes(arrays, branch))
     results, changes = zip(*outcomes)
-    outlines = [map_structure(lambda item: item is None, result) for result in results]
+    outlines = list(map(_outline, results))
     if any(outline != outlines[0] for outline in outlines):
         raise ValueError(f"{name}: the branches must return the same structure, with None alike")
     columns = list(zip(*map(flatten, results)))
@@ -206,7 +213,7 @@ def _loop(
     """The arrays that a step writes to go round the loop as tensors, after the other values."""
     from oarlock.runtime import control
 
-    places = [at for at, value in enumerate(start) if not isinstance(value, TensorArray)]
+    places = [at for at, value in enumerate(start) if not isinstance(value, TensorArray | None)]
     tensors = _as_tensors([start[at] for at in places], [None] * len(places))
     carried: list[TensorArray] = []
 
@@ -222,6 +229,8 @@ def _loop(
             if isinstance(old, TensorArray):
                 _check("while_loop", "what body returns for an array", new, TensorArray)
                 old.contents = new.contents
+            elif old is None and new is not None:
+                raise ValueError("while_loop: a value that starts as None must stay None")
         stepped = _as_tensors([result[at] for at in places], values)
         return [*stepped, *(array.stacked() for array in carried)]
 
