@@ -57,10 +57,16 @@ def batch(step):
     return {"x": x, "label": dice.integers(3, size=(6, 1))}
 
 
+def weights(main):
+    """PaddlePaddle counts a scheduled learning rate among the parameters."""
+    found = [p for p in main.global_block().all_parameters() if "learning_rate" not in p.name]
+    return sorted(found, key=lambda p: p.name)
+
+
 def start(executor, main, startup):
     executor.run(startup)
     dice = np.random.default_rng(0)
-    for p in sorted(main.global_block().all_parameters(), key=lambda p: p.name):
+    for p in weights(main):
         if not p.stop_gradient:
             value = dice.normal(0, 0.2, p.shape).astype("float32")
             static.global_scope().find_var(p.name).get_tensor().set(value, paddle.CPUPlace())
@@ -87,7 +93,7 @@ def train(model, kind):
             losses += executor.run(main, batch(step), [loss])
             losses += executor.run(test, batch(9), [test_loss])
             schedule.step()
-        return losses, {p.name: held(p.name) for p in main.global_block().all_parameters()}
+        return losses, {p.name: held(p.name) for p in weights(main)}
 
 
 @pytest.mark.parametrize(
@@ -104,10 +110,10 @@ def test_training(agree, model, kind):
     agree(train, model, kind, tolerance=10)
 
 
-def resume(path, saves):
+def resume(path, saves, scheduled):
     executor = static.Executor()
     with building() as (main, startup):
-        loss = build(mlp, "adam", 0.05)
+        loss = build(mlp, "adam", optimizer.lr.StepDecay(0.05, 2) if scheduled else 0.05)
         start(executor, main, startup)
         if saves:
             executor.run(main, batch(0), [loss])
@@ -117,8 +123,10 @@ def resume(path, saves):
         return [float(executor.run(main, batch(step), [loss])[0]) for step in (1, 2)]
 
 
-def test_checkpoints_go_both_ways(peer, tmp_path):
+@pytest.mark.parametrize("scheduled", [False, True])
+def test_checkpoints_go_both_ways(peer, tmp_path, scheduled):
     ours, theirs = str(tmp_path / "ours"), str(tmp_path / "theirs")
-    wanted = peer.run(lambda: resume(theirs, True))
-    found = resume(theirs, False), resume(ours, True), peer.run(lambda: resume(ours, False))
+    wanted = peer.run(resume, theirs, True, scheduled)
+    found = [resume(theirs, False, scheduled), resume(ours, True, scheduled)]
+    found.append(peer.run(resume, ours, False, scheduled))
     np.testing.assert_allclose(found, [wanted] * 3, 1e-4)

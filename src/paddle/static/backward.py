@@ -138,12 +138,12 @@ def add_updates(optimizer: Any, pairs: Sequence[tuple[Tensor, Tensor]]) -> list[
         optimizer._apply(pairs)
         _declare_slots(optimizer, [parameter for parameter, _ in pairs])
         name = unique_name.generate("learning_rate")
-        rate = create_global_var([], optimizer.get_lr(), "float32", True, name=name)
+        rate: Any = create_global_var([], optimizer.get_lr(), "float32", True, name=name)
         with using(state.graph, grad=False):
             writes.write(rate, maps.cast(optimizer._global_learning_rate(), rate.dtype))
     if callable(optimizer._learning_rate):
         graph.program.lr_scheduler = optimizer._learning_rate
-        optimizer._learning_rate._var_name = name
+        optimizer._learning_rate._var_name, rate._is_scheduled = name, True
     return [
         op for op in graph.program.global_block().ops if not update.nodes.isdisjoint(op._nodes())
     ]

@@ -33,9 +33,11 @@ def save(program: Program, model_path: str, protocol: int = 4, **configs: Any) -
     _check_program("save", program)
     if not os.path.basename(model_path := os.fspath(model_path)):
         raise AssertedError(f"save: the path {model_path!r} has no file name")
+    # Paddle looks for a scheduled learning rate among the parameters.
+    rates = [x for x in program._persistables("opt") if getattr(x, "_is_scheduled", False)]
     with using(None, grad=False):
         for mode, suffix in _SUFFIXES.items():
-            arrays = {x.name: _elements.exported(x) for x in program._persistables(mode)}
+            arrays = {x.name: _elements.exported(x) for x in program._persistables(mode) + rates}
             io.save(arrays, model_path + suffix, protocol, **configs)
 
 
