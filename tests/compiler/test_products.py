@@ -167,3 +167,15 @@ def test_depthwise_convolution(seed):
 
     for got, want in zip(run(True), run(False)):
         np.testing.assert_allclose(got.numpy(), want.numpy(), 1e-4, 1e-3, strict=True)
+
+
+@pytest.mark.parametrize("filters", [1, 3])
+@pytest.mark.parametrize("stride", [(2,), (2, 2), (1, 3)])
+def test_transposed_convolution_whose_windows_tile_the_result(filters, stride):
+    x = paddle.randn([2, 24, *[7, 19][-len(stride) :]])
+    weight = paddle.randn([24, filters, *stride])
+    function, results = getattr(paddle.nn.functional, f"conv{len(stride)}d_transpose"), []
+    for compiled in (True, False):
+        with path(compiled):
+            results.append(function(x, weight, stride=stride).numpy())
+    np.testing.assert_allclose(*results, 1e-4, 1e-4, strict=True)

@@ -148,6 +148,7 @@ class _Generator:
                 line.at(element, n * lanes).load(element, lanes, m) for n, m in enumerate(masks)
             ]
 
+        self._prefetch(source + channel, target + channel)
         with builder.loop(0, taps) as tap:
             entry = self.table.at("i64", tap * _ENTRY)
             weights = vectors(entry.at("i64", _ENTRY - 1), channel)
@@ -162,6 +163,23 @@ class _Generator:
             )
             for number, (total, mask) in enumerate(zip(totals, masks)):
                 line.at(element, number * lanes).store(total.get(), mask)
+
+    def _prefetch(self, source: Value, target: Value) -> None:
+        """What the next tile reads for the first time, and where it writes, at these channels.
+
+        The processor does not foresee it: a tile reads too many lines by turns.
+        """
+        builder, window, element = self.builder, self.window, self.element
+        corner, place = (self.places[number].load("i64") for number in (2, 3))
+        across = _PIXELS * window.step_x
+        ahead = corner + source + (across + (window.taps_x - 1) * window.gap_x) * window.in_x
+        with builder.loop((window.taps_y - window.step_y).call("smax", 0), window.taps_y) as i:
+            row = self.a.at(element, ahead + i * window.gap_y * window.in_y)
+            with builder.loop(0, across, _PIXELS) as first:
+                for pixel in range(_PIXELS):
+                    row.at(element, (first + pixel) * window.in_x).prefetch()
+        for pixel in range(_PIXELS, 2 * _PIXELS):
+            self.c.at(element, place + target + pixel * window.out_x).prefetch()
 
     def _channels(self, taps: Value, source: Value, target: Value, left: Value) -> None:
         builder, lanes, count = self.builder, self.lanes, left.call("smin", _CHANNELS)

@@ -15,7 +15,7 @@ from oarlock.kernels import winograd
 from oarlock.kernels.expr import number
 from oarlock.kernels.products import Product, Window, contract
 from oarlock.kernels.steps import Steps
-from oarlock.kernels.values import Value, allocate
+from oarlock.kernels.values import Value, allocate, is_constant
 from oarlock.primitives.convolution import Geometry
 from oarlock.primitives.views import WHOLE
 from oarlock.primitives.windows import Widths
@@ -136,7 +136,7 @@ def _correlate(
 
 
 def convolve(steps: Steps, image: Value, weight: Value, shape: Shape, how: Geometry) -> Value:
-    if winograd.pays(shape, weight.shape, how):
+    if winograd.pays(shape, weight.shape, how, is_constant(weight)):
         return winograd.convolve(steps, image, weight, shape, how.padding)
     return _correlate(steps, image, weight, shape[2:], how)
 
@@ -170,9 +170,27 @@ def _phase(
     return count, backwards, (phase + low - taps[-1] * dilation) // stride
 
 
+def _by_tiles(steps: Steps, g: Value, weight: Value, shape: Shape) -> Value:
+    """For windows that tile an image of few channels: the taps fill the product's columns too."""
+    rank = len(shape) - 2
+    pixels, taps = (g.shape[0], *g.shape[2:]), (*weight.shape[2:], shape[1])
+    weight = steps.store(weight, _channels_last(rank))
+    space = (*pixels, g.shape[1], *taps)
+    a = g.arranged([*_channels_last(rank), *[None] * len(taps)], space)
+    b = weight.arranged([*[None] * len(pixels), *_channels_last(rank)], space)
+    sums = contract(steps, a, b, [rank + 1]).reshaped((*pixels, *taps))
+    pairs = (axis for first in range(1, rank + 1) for axis in (first, first + rank))
+    woven = sums.permuted([0, 2 * rank + 1, *pairs])
+    return steps.store(woven, [0, *range(2, 2 * rank + 2), 1]).reshaped(shape)
+
+
 def input_gradient(steps: Steps, g: Value, weight: Value, shape: Shape, how: Geometry) -> Value:
     """One convolution of stride 1 for each phase of the stride, so no zeros are multiplied."""
     rank, groups, ones = len(shape) - 2, how.groups, (1,) * (len(shape) - 2)
+    tiles = (weight.shape[2:], how.dilations, groups) == (how.strides, ones, 1)
+    exact = shape[2:] == tuple(size * stride for size, stride in zip(g.shape[2:], how.strides))
+    if shape[1] <= _FEW_CHANNELS and tiles and exact and not any(map(any, how.padding)):
+        return _by_tiles(steps, g, weight, shape)
     swapped = weight.split(0, groups).permuted([0, 2, 1, *range(3, rank + 3)])
     if groups > 1 and weight.shape[1] > 1:
         swapped = steps.store(swapped, [*range(2, rank + 3), 0, 1])

@@ -57,18 +57,23 @@ _OF_FILTER = [[entry / scale for entry in row] for row, scale in zip(_powers(3),
 _OF_OUTPUT = _powers(_TILE)
 
 
-def pays(output: Shape, weight: Shape, how: Geometry) -> bool:
-    """Whether there are enough channels and tiles to repay the transforms."""
+def pays(output: Shape, weight: Shape, how: Geometry, constant: bool = False) -> bool:
+    """Whether there are enough channels and tiles to repay the transforms.
+
+    constant: whether the filters are, and so are transformed only once.
+    """
     if weight[2:] != (3, 3) or (how.strides, how.dilations, how.groups) != ((1, 1), (1, 1), 1):
         return False
-    return tracked.call(_is_large, tuple(output), tuple(weight), how.padding)
+    return tracked.call(
+        _is_large, tuple(output), tuple(weight), how.padding, 12 if constant else 48
+    )
 
 
-def _is_large(output: Shape, weight: Shape, padding: Widths) -> bool:
+def _is_large(output: Shape, weight: Shape, padding: Widths, fewest: int) -> bool:
     tiles = output[0] * math.prod(_tiles(output))
     full = math.prod(output) >= output[1] * tiles * _TILE**2 * 0.6
     uncut = min(min(pair) for pair in padding) >= 0
-    return min(weight[:2]) >= 32 and tiles >= 48 and full and uncut
+    return min(weight[:2]) >= 32 and tiles >= fewest and full and uncut
 
 
 def _tiles(output: Shape) -> list[int]:
