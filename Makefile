@@ -5,13 +5,21 @@ PEER_VENV ?= .venv-peers
 PEER_PYTHON ?= $(PEER_VENV)/bin/python
 PEERS := paddlepaddle==3.3.1 torch==2.13.0 setuptools
 ARM64 ?= build/arm64
+OCR := paddleocr==3.7.0 paddlex==3.7.2
+OCR_PYTHON ?= build/ocr/bin/python
+OCR_PEER_PYTHON ?= build/ocr-peers/bin/python
+MODELS ?= build/models
 
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 # The peers' environment is built only where PEER_PYTHON names no other.
 PEERS_READY := $(if $(filter $(PEER_VENV)/bin/python,$(PEER_PYTHON)),$(PEER_VENV)/.ready)
+OCR_READY := $(patsubst %/bin/python,%/.ready,\
+  $(filter build/ocr/bin/python build/ocr-peers/bin/python,$(OCR_PYTHON) $(OCR_PEER_PYTHON)))
+OCR_OPTIONS := --peer-python="$(OCR_PEER_PYTHON)" --ocr-python="$(OCR_PYTHON)" --models="$(MODELS)"
 
 .PHONY: demo test test-install test-all lint format bench interop setup
+.PHONY: bench-serving interop-ocr
 .PHONY: portability portability-widths portability-sse portability-arm64
 
 demo: $(READY)
@@ -41,6 +49,13 @@ bench: $(READY) $(PEERS_READY)
 
 interop: $(READY) $(PEERS_READY)
 	$(BIN)/python -m pytest tests/interop -rfEx --peer-python="$(PEER_PYTHON)" $(ARGS)
+
+# These two export their models into MODELS, unless they are there.
+bench-serving: $(READY) $(OCR_READY)
+	@$(BIN)/python -m benchmarks.serving $(OCR_OPTIONS) $(ARGS)
+
+interop-ocr: $(READY) $(OCR_READY)
+	$(BIN)/python -m pytest tests/ocr $(OCR_OPTIONS) $(ARGS)
 
 # The emulated runs need Debian on x86-64, with its qemu-user package.
 CHECK := -m portability.check $(ARGS)
@@ -73,4 +88,16 @@ $(READY): pyproject.toml
 $(PEER_VENV)/.ready: Makefile
 	$(PYTHON) -m venv $(PEER_VENV)
 	$(PEER_VENV)/bin/python -m pip install --quiet $(PEERS)
+	touch $@
+
+build/ocr/.ready: Makefile pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable . $(OCR)
+	touch $@
+
+# paddle2onnx pins an old onnx, which its converter does not need.
+build/ocr-peers/.ready: Makefile
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet paddlepaddle==3.3.1 setuptools onnx onnxruntime $(OCR)
+	$(@D)/bin/python -m pip install --quiet --no-deps paddle2onnx==2.1.0
 	touch $@

@@ -1,0 +1,51 @@
+"""The unmodified paddleocr package reads the same on Oarlock as on PaddlePaddle."""
+
+import json
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from . import pages
+from .pipeline import STAGES
+
+PIPELINES = {
+    "v5 mobile": ("PP-OCRv5_mobile_det", "PP-OCRv5_mobile_rec", []),
+    "v6 medium": ("PP-OCRv6_medium_det", "PP-OCRv6_small_rec", []),
+    "v6 small, all stages": ("PP-OCRv6_small_det", "PP-OCRv6_tiny_rec", list(STAGES)),
+}
+SIZES = [(352, 640), (517, 451)]
+
+
+def test_oarlock_stands_alone_in_its_environment(pytestconfig):
+    listing = "from importlib.metadata import distributions as d; print(*(x.name for x in d()))"
+    command = [os.path.abspath(pytestconfig.getoption("--ocr-python")), "-Ic", listing]
+    names = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "paddleocr" in names
+    assert not [name for name in names if name.startswith(("paddlepaddle", "onnxruntime", "torch"))]
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_boxes_strings_and_scores_match(name, exported, run, tmp_path):
+    detector, recogniser, stages = PIPELINES[name]
+    images = [str(tmp_path / f"{at}.png") for at in range(len(SIZES))]
+    for seed, (path, size) in enumerate(zip(images, SIZES), 20):
+        Image.fromarray(pages.draw(seed, *size)[0]).save(path)
+    models = exported(detector, recogniser, *map(STAGES.get, stages))
+    request = {"models": str(models), "images": images}
+    request |= {"detector": detector, "recogniser": recogniser, "stages": stages}
+
+    def read(on_oarlock):
+        result = tmp_path / f"{on_oarlock}.json"
+        run(on_oarlock, "pipeline", json.dumps(request | {"on_oarlock": on_oarlock}), result)
+        return json.loads(result.read_text())
+
+    found = list(zip(read(True), read(False), strict=True))
+    assert len(found) == len(images)
+    for ours, theirs in found:
+        assert len({np.ptp(np.array(box)[:, 0]) for box in theirs["boxes"]}) >= 10
+        assert len(set(theirs["texts"])) >= 10
+        np.testing.assert_allclose(ours.pop("scores"), theirs.pop("scores"), rtol=1e-3)
+        assert ours == theirs
