@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import oarlock
-from oarlock.cli import doctor, optest, run
+from oarlock.cli import doctor, models, optest, run
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands.add_parser("doctor", help="describe this installation and this machine")
     optest_parser = commands.add_parser("optest", help="run operator tests in Paddle's style")
     optest_parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    models.add_commands(commands)
 
     # argparse would claim options and a `--` that belong to the user's program.
     if words[:1] == ["run"] and words[1:2] not in (["-h"], ["--help"]):
@@ -39,10 +40,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if options.command == "doctor":
         print(doctor.report())
         return 0
-    for path in options.files:
-        if not path.is_file():
-            optest_parser.error(f"{path} is not a file")
     try:
+        if options.command in models.COMMANDS:
+            return models.run(options)
+        for path in options.files:
+            if not path.is_file():
+                optest_parser.error(f"{path} is not a file")
         return optest.run_files(options.files)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -110,10 +110,18 @@ class _Program:
             raise FormatError(f"it declares {name!r:.80} twice, with different types")
         self.define(result["%"], known)
 
-    def block(self, regions_item: Any, depth: int) -> Block:
+    def add_parameter(self, name: Any, result: Any, saved: bool, stop_gradient: bool) -> None:
+        if saved:
+            self.declare(self.model.parameters, name, result, stop_gradient)
+        elif "dropout_state" in name:  # of a recurrent layer, which draws from the common stream
+            self.define(result["%"], None)
+        else:
+            raise FormatError(f"its parameter {name!r:.80} was not saved")
+
+    def block(self, region: Any, depth: int) -> Block:
         if depth > MAX_NESTING:
             raise FormatError(f"its blocks are nested more than {MAX_NESTING} deep")
-        (item,), block = regions_item["blocks"] or [{"args": [], "ops": []}], Block()
+        (item,), block = region["blocks"] or [{"args": [], "ops": []}], Block()
         for argument in item["args"]:
             value = _typed(_result(argument["TT"]), Value)
             block.arguments.append(self.define(argument["#"], value))
@@ -125,7 +133,7 @@ class _Program:
         """Lists of values, and the program's inputs and outputs, need no Operation."""
         name = _typed(item["#"], str)
         if name == "p":
-            self.declare(self.model.parameters, item["A"][3], item["O"], bool(item["OA"][1]))
+            self.add_parameter(item["A"][3], item["O"], *map(bool, item["OA"][:2]))
             return
         attributes, operands = _attributes(item["A"]), list(map(self.operand, item["I"]))
         stopped = _attributes(item.get("OA", [])).get("stop_gradient", [])
@@ -161,9 +169,7 @@ def _model(document: Any) -> Model:
     if header["magic"] != "pir":
         raise FormatError("it is not a program of Paddle's")
     if _typed(header["version"], int) > NEWEST_VERSION:
-        raise FormatError(
-            f"it has version {header['version']} of the format; the newest known is {NEWEST_VERSION}"
-        )
+        raise FormatError(f"its format's version is {header['version']}, above {NEWEST_VERSION}")
     program, (region,) = _Program(), document["program"]["regions"]
     model = program.model
     model.operations = program.block(region, 0).operations

@@ -64,7 +64,7 @@ class Packed:
         return Packed(views.concat(flat, 0), views.concat(rows, 0))
 
     def _shape(self, index: Any) -> Shape:
-        return as_shape(self.shapes[index])
+        return as_shape(views.basic_index(self.shapes, (index,)))
 
     def item(self, index: Any) -> Tensor:
         at = sizes.deferred(_position, index, self.count, 0)

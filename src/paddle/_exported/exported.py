@@ -17,6 +17,7 @@ from oarlock.core.tensor import Tensor, data_of, wrap
 from oarlock.formats.model import Model, walk
 from oarlock.graph import ir
 from oarlock.graph.ir import Graph, Node, Var
+from oarlock.primitives import writes
 from paddle._exported.interpreter import Interpreter
 
 Shapes = tuple[tuple[int, ...], ...]
@@ -55,18 +56,16 @@ class Exported:
         ]
 
     def __call__(
-        self,
-        *inputs: Tensor,
-        training: bool = False,
-        parameters: Mapping[str, Tensor] | None = None,
+        self, *inputs: Tensor, parameters: Mapping[str, Tensor] | None = None
     ) -> list[Tensor]:
-        """The outputs. `parameters` stand in for its own.
-
-        With `training`, dropout and batch norm act as they do in training.
-        """
+        """The outputs. `parameters` stand in for its own."""
         self._check(list(map(data_of, inputs)))
-        given = self.parameters if parameters is None else parameters
-        return self._interpreter.run(inputs, given, training)
+        given, count = self.parameters if parameters is None else parameters, len(self.outputs)
+        results = self._interpreter.run(inputs, given)
+        with using(state.graph, grad=False):
+            for name, value in zip(self._interpreter.changed, results[count:]):
+                writes.write(given[name], value, counted=False)
+        return results[:count]
 
     def _check(self, arrays: Sequence[Any]) -> None:
         if len(arrays) != len(self.inputs):
@@ -86,16 +85,17 @@ class Exported:
             for shape, given in zip(shapes, self.inputs)
         ]
         weights = {n: graph.input(x._shape, x._data.dtype) for n, x in self.parameters.items()}
-        names = {weight._data: name for name, weight in weights.items()}
+        changing = [weights[name] for name in self._interpreter.changed]
+        fixed = {x._data: name for name, x in weights.items() if name not in self._interpreter.changed}
         autocast, state.autocast = state.autocast, None
         try:
             with using(graph, grad=False):
-                outputs = list(map(data_of, self._interpreter.run(inputs, weights, False)))
+                outputs = list(map(data_of, self._interpreter.run(inputs, weights)))
         finally:
             state.autocast = autocast
         effects = [node.outputs[0] for node in graph.nodes() if node.primitive.impure]
         nodes = ir.prune(graph.nodes(), [*outputs, *effects])
-        return _Trace(nodes, list(map(data_of, inputs)), outputs, names)
+        return _Trace(nodes, list(map(data_of, inputs + changing)), outputs, fixed)
 
     def compile(self) -> Callable[..., list[np.ndarray]]:
         """A function from an array for each input to the outputs, for any number of threads.
@@ -105,7 +105,8 @@ class Exported:
         """
         from oarlock.runtime.executable import Executable, frozen
 
-        lock = threading.Lock()
+        lock, count = threading.Lock(), len(self.outputs)
+        memory = [self.parameters[name]._data for name in self._interpreter.changed]
 
         @functools.lru_cache(8)
         def executable(shapes: Shapes) -> Executable:
@@ -119,9 +120,13 @@ class Exported:
                 tuple(want if want == have else -1 for want, have in zip(shape, array.shape))
                 for shape, array in zip(self._declared, arrays)
             )
+            given = [np.require(array, None, "CAE") for array in arrays]
             with lock:
                 compiled = executable(shapes)
-            results = compiled([np.require(array, None, "CAE") for array in arrays], {})
+                if memory:  # a program that changes its parameters runs one call at a time
+                    results = compiled([*given, *memory], {})
+                    memory[:] = results[count:]
+            results = results[:count] if memory else compiled(given, {})
             return [np.require(result, None, "CW") for result in results]
 
         executable(self._declared)

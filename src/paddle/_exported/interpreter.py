@@ -8,15 +8,16 @@ from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from typing import Any
 
 from oarlock.core import errors
-from oarlock.core.state import state, using
+from oarlock.core.state import state
 from oarlock.core.tensor import Tensor
 from oarlock.formats.model import Block, Model, Operation, Value, values_in, walk
-from oarlock.primitives import creation, maps, views, writes
+from oarlock.primitives import creation, maps, views
 from paddle._exported.arrays import Packed, packed
 from paddle._exported.folding import Folded, tensor_of
 from paddle._exported.registry import find
 
 CONTROL = ("if", "while")
+_NOT_IN_PLACE = ("batch_norm_", "sync_batch_norm_", "share_data_", "rnn_")
 _RETRACES = 64  # a loop's body is traced again when its sizes change, and so are the loops in it
 
 Scope = MutableMapping[Value, Any]
@@ -25,7 +26,7 @@ Scope = MutableMapping[Value, Any]
 def _target(operation: Operation) -> Value | None:
     """The operand that an operation changes in place to its first result."""
     name = operation.name
-    if name == "batch_norm_" or not (name.endswith("_") or name == "array_pop"):
+    if name in _NOT_IN_PLACE or not (name.endswith("_") or name == "array_pop"):
         return None
     target = operation.operands[name == "assign_out_"]
     return target if type(target) is Value else None
@@ -50,6 +51,8 @@ class Interpreter:
                 for start, inner in zip(operation.operands[1:], operation.blocks[0].arguments):
                     if inner in self.items:
                         self.items[self.root(start)] = self.items[inner]
+        changed = self.written(model.operations, dict.fromkeys(model.parameters.values()))
+        self.changed = [name for name, value in model.parameters.items() if value in changed]
 
     def root(self, value: Value) -> Value:
         return self.roots.get(value, value)
@@ -59,25 +62,19 @@ class Interpreter:
         targets = (self.root(x) for x in map(_target, walk(operations)) if x)
         return [target for target in dict.fromkeys(targets) if target in scope]
 
-    def run(
-        self, inputs: Sequence[Tensor], parameters: Mapping[str, Tensor], training: bool
-    ) -> list[Tensor]:
-        """Only in `training` do the changes to parameters last."""
-        model, run = self.model, _Run(self, training)
-        scope: Scope = dict(zip(model.inputs.values(), inputs))
-        scope |= {value: parameters[name] for name, value in model.parameters.items()}  # type: ignore[operator]
-        results = run.block(Block([], model.operations, list(model.outputs.values())), scope)
-        outputs = [maps.copy(tensor_of(result)) for result in results]
-        for name, value in model.parameters.items():
-            if training and scope[value] is not parameters[name]:
-                with using(state.graph, grad=False):
-                    writes.write(parameters[name], tensor_of(scope[value]))
-        return outputs
+    def run(self, inputs: Sequence[Tensor], parameters: Mapping[str, Tensor]) -> list[Tensor]:
+        """The outputs, and then the new value of each parameter in `changed`."""
+        model = self.model
+        scope: dict[Value, Any] = dict(zip(model.inputs.values(), inputs))
+        scope |= {value: parameters[name] for name, value in model.parameters.items()}
+        wanted = [*model.outputs.values(), *map(model.parameters.__getitem__, self.changed)]
+        results = _Run(self).block(Block([], model.operations, wanted), scope)
+        return [maps.copy(tensor_of(result)) for result in results]
 
 
 class _Run:
-    def __init__(self, program: Interpreter, training: bool) -> None:
-        self.program, self.training, self.root = program, training, program.root
+    def __init__(self, program: Interpreter) -> None:
+        self.program, self.root = program, program.root
         self.steps_left = (program.size + 64) * _RETRACES if state.graph else math.inf
 
     def read(self, item: Any, scope: Scope) -> Any:
@@ -119,8 +116,8 @@ class _Run:
             return control(operation, operands, scope)
         operator = find(operation.name)
         assert operator
-        context = {"results": operation.results, "training": self.training}
-        results = operator(operation.name, operands, operation.attributes | context)
+        attributes = operation.attributes | {"results": operation.results}
+        results = operator(operation.name, operands, attributes)
         results = results if isinstance(results, tuple) else (results,)
         if target := _target(operation):
             self.assign(target, results[0], scope)

@@ -70,8 +70,8 @@ def operation(names: str, fold: Fold = None) -> Callable[[F], F]:
     """Register a function under each of `names`. It must not write to its operands.
 
     Its positional parameters are the operands: tensors, unless annotated Sizes, Size, Number or
-    Raw. Its keyword-only ones are the attributes; besides, `results` are the Operation's, and
-    `training` is the mode. It returns a tuple for several results, and a list for a list of tensors.
+    Raw. Its keyword-only ones are the attributes, or `results` for those that the Operation
+    declares. It returns a tuple for several results, and a list for a list of tensors.
 
     fold: whether it only "picks" elements of its first operand, without making many of them, or
         only "maps" or reduces elements. Then it is worked out at once for Folded operands.

@@ -23,6 +23,9 @@ _MODULES = {
         "normalize_program save_inference_model save_to_file serialize_persistables "
         "serialize_program"
     ),
+    "static.inference_io": (
+        "deserialize_persistables deserialize_program load_from_file load_inference_model"
+    ),
     "static.io": "io load load_program_state save set_program_state",
     "static.nn": "nn",
     "static.nn.common": "setitem",

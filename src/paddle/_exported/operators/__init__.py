@@ -3,10 +3,12 @@
 from paddle._exported.operators import (
     convolution,
     creation,
+    detection,
     elementwise,
     images,
     indexing,
     layers,
+    losses,
     products,
     reductions,
     shapes,

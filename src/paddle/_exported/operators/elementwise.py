@@ -7,7 +7,7 @@ import paddle.nn.functional as F
 from oarlock.core import dtypes
 from oarlock.core.dtypes import DType
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import maps
+from oarlock.primitives import effects, maps, views
 from paddle._exported.folding import tensor_of
 from paddle._exported.registry import Number, Raw, forward, operation
 
@@ -123,14 +123,23 @@ def _prelu(x: Tensor, alpha: Tensor, *, data_format: str, mode: str) -> Tensor:
 
 
 @operation("rrelu")
-def _rrelu(x: Tensor, *, lower: float, upper: float, is_test: bool, training: bool) -> Tensor:
-    return F.rrelu(x, lower, upper, training or not is_test)
+def _rrelu(x: Tensor, *, lower: float, upper: float, is_test: bool) -> Tensor:
+    return F.rrelu(x, lower, upper, not is_test)
 
 
-@operation("assign share_data memcpy memcpy_d2h memcpy_h2d")
-def _assign(x: Raw, *, results: Raw) -> tuple[Raw]:
-    detached = isinstance(x, Tensor) and results[0] and results[0].stop_gradient
-    return (x.detach() if detached else x,)
+@operation("assign memcpy memcpy_d2h memcpy_h2d")
+def _assign(x: Raw) -> tuple[Raw]:
+    return (x,)
+
+
+@operation("share_data")
+def _detach(x: Raw) -> tuple[Raw]:
+    return (views.stop_gradient(x) if isinstance(x, Tensor) else x,)
+
+
+@operation("assert")
+def _assert(condition: Tensor, _shown: Raw) -> None:
+    effects.always(effects.require(condition, "an assertion in the model failed"))
 
 
 @operation("assign_out_")

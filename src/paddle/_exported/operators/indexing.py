@@ -26,7 +26,6 @@ forward("searchsorted", paddle.searchsorted, "out_int32 right", _PAIR)
 forward("scatter", paddle.scatter, "overwrite", _TRIPLE)
 forward("scatter_nd_add", paddle.scatter_nd_add, operands=_TRIPLE)
 forward("index_put", paddle.index_put, "accumulate", _TRIPLE)
-forward("fill_diagonal_tensor", Tensor.fill_diagonal_tensor, "offset dim1 dim2", _PAIR)
 
 
 def _key(x: Tensor, axes: list[int], starts: Sizes, ends: Sizes, steps: Sizes) -> list[Any]:
@@ -108,6 +107,12 @@ def _set_value(
 @operation("gather", "picks")
 def _gather(x: Tensor, index: Tensor, axis: Size = 0) -> Tensor:
     return paddle.gather(x, index, axis or 0)
+
+
+@operation("fill_diagonal_tensor")
+def _fill_diagonal(x: Tensor, y: Tensor, *, offset: int, dim1: int, dim2: int) -> Tensor:
+    values = views.reshape(y, paddle.diagonal(x, offset, dim1, dim2)._shape)
+    return paddle.diagonal_scatter(x, values, offset, dim1, dim2)
 
 
 @operation("index_add")

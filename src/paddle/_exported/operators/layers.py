@@ -22,7 +22,7 @@ forward("bilinear", F.bilinear, operands="Tensor Tensor Tensor Tensor")
 forward("label_smooth", F.label_smooth, "epsilon", "Tensor Tensor")
 
 
-@operation("batch_norm")
+@operation("batch_norm sync_batch_norm")
 def _batch_norm(
     x: Tensor,
     mean: Tensor,
@@ -36,10 +36,9 @@ def _batch_norm(
     is_test: bool = True,
     use_global_stats: bool = False,
     trainable_statistics: bool = False,
-    training: bool,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    by_batch = (training or not is_test or trainable_statistics) and not use_global_stats
-    if by_batch and not training:
+    by_batch = (not is_test or trainable_statistics) and not use_global_stats
+    if by_batch:
         mean, variance = mean.clone(), variance.clone()
     order = "NHWC" if data_format in ("NLC", "NHWC", "NDHWC") else "NCHW"
     y = F.batch_norm(x, mean, variance, weight, bias, by_batch, momentum, epsilon, order)
@@ -82,12 +81,11 @@ def _dropout(
     p: float = 0.5,
     is_test: bool,
     mode: str,
-    training: bool,
 ) -> Tensor:
     mode = mode.replace("downgrade", "downscale")
-    if is_test and not training and mode == "upscale_in_train":
+    if is_test and mode == "upscale_in_train":
         return x
-    return F.dropout(x, p if rate is None else rate, None, training or not is_test, mode=mode)
+    return F.dropout(x, p if rate is None else rate, None, not is_test, mode=mode)
 
 
 @operation("embedding")
@@ -108,7 +106,6 @@ def _rnn(
     num_layers: int,
     dropout_prob: float = 0.0,
     is_test: bool = True,
-    training: bool,
 ) -> tuple[Tensor, Raw, list[Tensor]]:
     """`weights` has two matrices for each cell, and after all of those two biases for each."""
     reverse = (False, True)[: 1 + is_bidirec]
@@ -119,6 +116,6 @@ def _rnn(
     fields = [
         x for at in range(0, count, 2) for x in (*weights[at : at + 2], *biases[at : at + 2], None)
     ]
-    rate = dropout_prob if training or not is_test else 0.0
+    rate = 0.0 if is_test else dropout_prob
     y, *last = rnn(x, states, fields, lengths, _CELLS[mode], reverse, True, rate, True)
     return y, dropout_state, last
