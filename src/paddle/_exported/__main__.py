@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import signal
 import statistics
 import sys
 import time
@@ -43,7 +44,9 @@ def inspect(model: str) -> Iterator[str]:
     yield f"parameters\n  {len(program.parameters):,} tensors, {elements:,} elements"
     counts = Counter(operation.name for operation in walk(program.operations))
     missing = loading.unsupported(program)
-    rows = {n: f"{count:5}{'  unsupported' * (n in missing)}" for n, count in sorted(counts.items())}
+    rows = {
+        n: f"{count:5}{'  unsupported' * (n in missing)}" for n, count in sorted(counts.items())
+    }
     yield from _section("operators", rows)
     loading.load(*files)
 
@@ -81,7 +84,9 @@ def _by_kernel(run: Callable[[], Any], runs: int) -> Iterator[str]:
     yield f"{'ms':>9} {'share':>6} {'calls':>6}  kernel"
     ranked = [(name, spent, calls[name]) for name, spent in times.most_common()]
     if rest := ranked[_KERNELS_SHOWN:]:
-        ranked[_KERNELS_SHOWN:] = [(f"{len(rest)} others", *(sum(row[k] for row in rest) for k in (1, 2)))]  # type: ignore[misc]
+        ranked[_KERNELS_SHOWN:] = [
+            (f"{len(rest)} others", *(sum(row[k] for row in rest) for k in (1, 2)))
+        ]  # type: ignore[misc]
     for name, spent, count in ranked:
         yield f"{spent / runs / 1e6:9.3f} {spent / times.total():6.1%} {count // runs:6}  {name}"
 
@@ -125,4 +130,6 @@ def main(options: dict[str, Any]) -> int:
 
 
 if __name__ == "__main__":
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     sys.exit(main(json.loads(sys.argv[1])))

@@ -86,7 +86,9 @@ class Exported:
         ]
         weights = {n: graph.input(x._shape, x._data.dtype) for n, x in self.parameters.items()}
         changing = [weights[name] for name in self._interpreter.changed]
-        fixed = {x._data: name for name, x in weights.items() if name not in self._interpreter.changed}
+        fixed = {
+            x._data: name for name, x in weights.items() if name not in self._interpreter.changed
+        }
         autocast, state.autocast = state.autocast, None
         try:
             with using(graph, grad=False):

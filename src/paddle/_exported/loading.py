@@ -111,7 +111,9 @@ def assemble(source: Source, program: Model, arrays: Mapping[str, np.ndarray] | 
 
 
 def locate(
-    path: str | os.PathLike[str], model_filename: str | None = None, params_filename: str | None = None
+    path: str | os.PathLike[str],
+    model_filename: str | None = None,
+    params_filename: str | None = None,
 ) -> tuple[str, str]:
     """The two files for a prefix, for a program's own path, or for a folder with one model."""
     path = os.fspath(path)
@@ -133,5 +135,9 @@ def load(model: Source, params: Source | None = None) -> Exported:
     A program without parameters needs no `params`.
     """
     program = load_program(model)
-    arrays = read_parameters(params, program.parameters) if params is not None and program.parameters else {}
+    arrays = (
+        read_parameters(params, program.parameters)
+        if params is not None and program.parameters
+        else {}
+    )
     return assemble(model, program, arrays)

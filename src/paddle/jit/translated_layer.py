@@ -113,7 +113,9 @@ def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:
                 if name not in parameters:
                     trainable = not exported.model.parameters[name].stop_gradient
                     parameters[name] = Parameter(
-                        tensor, trainable and tensor.dtype.kind in "fc", name=unique_name.generate(name)
+                        tensor,
+                        trainable and tensor.dtype.kind in "fc",
+                        name=unique_name.generate(name),
                     )
             exported.parameters = {name: parameters[name] for name in exported.parameters}
     return TranslatedLayer(programs, parameters)

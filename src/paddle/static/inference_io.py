@@ -6,8 +6,6 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from oarlock.core.state import using
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.formats.model import Value

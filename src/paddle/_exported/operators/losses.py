@@ -28,7 +28,12 @@ def _binary_cross_entropy(x: Tensor, label: Tensor) -> Tensor:
 
 @operation("sigmoid_cross_entropy_with_logits")
 def _logistic(
-    x: Tensor, label: Tensor, pos_weight: Tensor | None = None, *, normalize: bool, ignore_index: int
+    x: Tensor,
+    label: Tensor,
+    pos_weight: Tensor | None = None,
+    *,
+    normalize: bool,
+    ignore_index: int,
 ) -> Tensor:
     losses = F.binary_cross_entropy_with_logits(x, label, None, "none", pos_weight)
     counts = label != ignore_index
