@@ -4,6 +4,7 @@ VENV ?= .venv
 PEER_VENV ?= .venv-peers
 PEER_PYTHON ?= $(PEER_VENV)/bin/python
 PEERS := paddlepaddle==3.3.1 torch==2.13.0 setuptools
+LEGACY_PYTHON ?= build/legacy-peer/bin/python
 ARM64 ?= build/arm64
 OCR := paddleocr==3.7.0 paddlex==3.7.2
 OCR_PYTHON ?= build/ocr/bin/python
@@ -14,6 +15,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 # The peers' environment is built only where PEER_PYTHON names no other.
 PEERS_READY := $(if $(filter $(PEER_VENV)/bin/python,$(PEER_PYTHON)),$(PEER_VENV)/.ready)
+LEGACY_READY := $(if $(filter build/legacy-peer/bin/python,$(LEGACY_PYTHON)),build/legacy-peer/.ready)
 OCR_READY := $(patsubst %/bin/python,%/.ready,\
   $(filter build/ocr/bin/python build/ocr-peers/bin/python,$(OCR_PYTHON) $(OCR_PEER_PYTHON)))
 OCR_OPTIONS := --peer-python="$(OCR_PEER_PYTHON)" --ocr-python="$(OCR_PYTHON)" --models="$(MODELS)"
@@ -47,8 +49,9 @@ format: $(READY)
 bench: $(READY) $(PEERS_READY)
 	@$(BIN)/python -m benchmarks --peer-python "$(PEER_PYTHON)" $(ARGS)
 
-interop: $(READY) $(PEERS_READY)
-	$(BIN)/python -m pytest tests/interop -rfEx --peer-python="$(PEER_PYTHON)" $(ARGS)
+interop: $(READY) $(PEERS_READY) $(LEGACY_READY)
+	$(BIN)/python -m pytest tests/interop -rfEx --peer-python="$(PEER_PYTHON)" \
+	  --legacy-python="$(LEGACY_PYTHON)" $(ARGS)
 
 # These two export their models into MODELS, unless they are there.
 bench-serving: $(READY) $(OCR_READY)
@@ -88,6 +91,11 @@ $(READY): pyproject.toml
 $(PEER_VENV)/.ready: Makefile
 	$(PYTHON) -m venv $(PEER_VENV)
 	$(PEER_VENV)/bin/python -m pip install --quiet $(PEERS)
+	touch $@
+
+build/legacy-peer/.ready: Makefile
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet paddlepaddle==2.6.2 "numpy<2" setuptools
 	touch $@
 
 build/ocr/.ready: Makefile pyproject.toml

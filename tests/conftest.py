@@ -10,6 +10,7 @@ INTEROP = Path(__file__).with_name("interop")
 def pytest_addoption(parser):
     group = parser.getgroup("interop", "comparisons with PaddlePaddle, in tests/interop")
     group.addoption("--peer-python", help="a Python that has PaddlePaddle")
+    group.addoption("--legacy-python", help="a Python that has PaddlePaddle 2.6.2")
     group.addoption("--interop-draws", type=int, default=20, help="random calls for each row")
     group.addoption("--interop-seed", type=int, default=0, help="the seed of those calls")
 

@@ -64,8 +64,8 @@ class Pickler(cloudpickle.Pickler):
 
 
 class Peer:
-    def __init__(self, python):
-        self.python, self.process = python, None
+    def __init__(self, python, version=VERSION):
+        self.python, self.version, self.process = python, version, None
 
     def start(self):
         self.connection, theirs = multiprocessing.Pipe()
@@ -82,10 +82,10 @@ class Peer:
                 start_new_session=True,
             )
             identity = self.receive()
-            if identity != (VERSION, True):
+            if identity != (self.version, True):
                 self.stop()
                 log.seek(0)
-                raise RuntimeError(f"{self.python} has no PaddlePaddle {VERSION}\n{log.read()}")
+                raise RuntimeError(f"{self.python} has no PaddlePaddle {self.version}\n{log.read()}")
 
     def stop(self):
         if self.process:

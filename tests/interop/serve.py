@@ -13,6 +13,7 @@ import signal
 import sys
 import traceback
 import warnings
+import zlib  # noqa: F401  PaddlePaddle 2.6.2 crashes unless this comes first
 from contextlib import suppress
 from multiprocessing.connection import Connection
 

@@ -8,6 +8,7 @@ from paddle._exported.operators import (
     images,
     indexing,
     layers,
+    legacy,
     losses,
     products,
     reductions,
