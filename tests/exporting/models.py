@@ -159,7 +159,9 @@ def _vision(name, *sides):
 _ANY_SIZE = """densenet121 mobilenet_v1 mobilenet_v2 mobilenet_v3_small resnet18 resnext50_32x4d
     shufflenet_v2_x0_25 squeezenet1_1 vgg11"""
 VISION_MODELS = {name: _vision(name) for name in _ANY_SIZE.split()}
-VISION_MODELS |= {name: _vision(name, 224, 224, 224) for name in ("alexnet", "googlenet", "inception_v3")}
+VISION_MODELS |= {
+    name: _vision(name, 224, 224, 224) for name in ("alexnet", "googlenet", "inception_v3")
+}
 
 
 def row_calls(row):

@@ -50,10 +50,7 @@ OLD = [
     "F.gather_tree(i.reshape([-1, 2, 3]), j.reshape([-1, 2, 3]) % 3)",
 ]
 # What 2.6.2 lacks or cannot export, by a piece of the expression.
-LACKING = (
-    "gammaln sinc copysign gammaincc _shift(i baddbmm svdvals slice_scatter lp_pool2d F.group_norm "
-    "_C_ops P.scatter(a, F.interpolate(u F.pad(v F.pad(u P.eye(P.shape P.to_tensor([-1])"
-).split() + ["P.round(a, 1)", "i[:, :1], 2.0", "[0, P.shape(x)[3] % 5"]
+LACKING = ["gammaln", "sinc", "copysign", "gammaincc", "_shift(i", "baddbmm", "svdvals", "slice_scatter", "lp_pool2d", "F.group_norm", "_C_ops", "P.scatter(a,", "F.interpolate(u", "F.pad(v", "F.pad(u", "P.eye(P.shape", "P.to_tensor([-1])"] + ["P.round(a, 1)", "i[:, :1], 2.0", "[0, P.shape(x)[3] % 5"]
 
 
 def parts(expressions):

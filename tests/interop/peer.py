@@ -85,7 +85,9 @@ class Peer:
             if identity != (self.version, True):
                 self.stop()
                 log.seek(0)
-                raise RuntimeError(f"{self.python} has no PaddlePaddle {self.version}\n{log.read()}")
+                raise RuntimeError(
+                    f"{self.python} has no PaddlePaddle {self.version}\n{log.read()}"
+                )
 
     def stop(self):
         if self.process:

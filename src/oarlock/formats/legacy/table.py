@@ -267,9 +267,7 @@ _rule(
 _rule("matrix_nms", "BBoxes Scores", "Out Index RoisNum")
 _rule("box_coder", "PriorBox PriorBoxVar/- TargetBox", "OutputBox")
 _rule("prior_box", "Input Image", "Boxes Variances")
-_rule(
-    "yolo_box", "X ImgSize", "Boxes Scores", scale_x_y=1.0, iou_aware=False, iou_aware_factor=0.5
-)
+_rule("yolo_box", "X ImgSize", "Boxes Scores", scale_x_y=1.0, iou_aware=False, iou_aware_factor=0.5)
 _rule(
     "generate_proposals_v2>generate_proposals",
     "Scores BboxDeltas ImShape Anchors Variances",

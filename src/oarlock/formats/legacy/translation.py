@@ -156,7 +156,9 @@ class _Translation:
         attributes = {"shape": shape, "value": number, "dtype": dtype}
         return self.emit(Operation("full", [], [Value(tuple(shape), dtype)], attributes))
 
-    def operand(self, sources: list[str], slots: dict[str, list[str]], named: dict[str, Any]) -> Any:
+    def operand(
+        self, sources: list[str], slots: dict[str, list[str]], named: dict[str, Any]
+    ) -> Any:
         """Takes all of its sources out of `slots` and `named`."""
         given = [
             (source, (named if source[0] == "@" else slots).pop(source.strip("@*"), None))
@@ -216,7 +218,10 @@ class _Translation:
     def conditional(self, op: Op) -> None:
         (name,), index = op.inputs["Cond"], op.attributes["sub_block"]
         condition, branching, side = self.read(name), self.pending, 1
-        if not branching or self.program.source(condition, "logical_not") is not branching.condition:
+        if (
+            not branching
+            or self.program.source(condition, "logical_not") is not branching.condition
+        ):
             self.flush()
             branching, side = _Branching(condition), 0
         inner = self.inner(branching.blocks[side], branching.sides[side])
@@ -318,7 +323,9 @@ def _parameters(bodies: list[Body], variables: Mapping[str, Variable]) -> dict[s
 def translate(bodies: list[Body]) -> Model:
     program = _Program(bodies)
     model = Model(parameters=_parameters(bodies, program.variables))
-    _Translation(program, model.operations, ChainMap({}, model.parameters), ChainMap()).run(bodies[0])
+    _Translation(program, model.operations, ChainMap({}, model.parameters), ChainMap()).run(
+        bodies[0]
+    )
     for kind, named in (("feed", model.inputs), ("fetch", model.outputs)):
         ports = program.ports[kind]
         named.update(ports[column] for column in sorted(ports))
