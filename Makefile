@@ -6,6 +6,7 @@ PEER_PYTHON ?= $(PEER_VENV)/bin/python
 PEERS := paddlepaddle==3.3.1 torch==2.13.0 setuptools
 LEGACY_PYTHON ?= build/legacy-peer/bin/python
 ARM64 ?= build/arm64
+WORKERS ?= --numprocesses auto --maxprocesses 8 --dist worksteal
 OCR := paddleocr==3.7.0 paddlex==3.7.2
 OCR_PYTHON ?= build/ocr/bin/python
 OCR_PEER_PYTHON ?= build/ocr-peers/bin/python
@@ -20,7 +21,7 @@ OCR_READY := $(patsubst %/bin/python,%/.ready,\
   $(filter build/ocr/bin/python build/ocr-peers/bin/python,$(OCR_PYTHON) $(OCR_PEER_PYTHON)))
 OCR_OPTIONS := --peer-python="$(OCR_PEER_PYTHON)" --ocr-python="$(OCR_PYTHON)" --models="$(MODELS)"
 
-.PHONY: demo test test-install test-all lint format bench interop setup
+.PHONY: demo test test-install test-all lint format bench sweep interop setup
 .PHONY: bench-serving interop-ocr
 .PHONY: portability portability-widths portability-sse portability-arm64
 
@@ -28,13 +29,14 @@ demo: $(READY)
 	$(BIN)/oarlock run examples/train_digits.py $(ARGS)
 
 test: $(READY)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest $(WORKERS) $(ARGS)
 
 test-install: $(READY)
 	$(BIN)/python -m pytest -m install $(ARGS)
 
 test-all: $(READY)
-	$(BIN)/python -m pytest -m "" $(ARGS)
+	$(BIN)/python -m pytest $(WORKERS) -m "" $(ARGS)
+	$(BIN)/python tests/ecosystem/run.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -52,6 +54,11 @@ bench: $(READY) $(PEERS_READY)
 interop: $(READY) $(PEERS_READY) $(LEGACY_READY)
 	$(BIN)/python -m pytest tests/interop -rfEx --peer-python="$(PEER_PYTHON)" \
 	  --legacy-python="$(LEGACY_PYTHON)" $(ARGS)
+sweep: $(READY) $(PEERS_READY)
+	@$(BIN)/python -m benchmarks.sweep --peer-python "$(PEER_PYTHON)" $(ARGS)
+
+interop: $(READY) $(PEERS_READY)
+	$(BIN)/python -m pytest tests/interop -rfEx --peer-python="$(PEER_PYTHON)" $(ARGS)
 
 # These two export their models into MODELS, unless they are there.
 bench-serving: $(READY) $(OCR_READY)

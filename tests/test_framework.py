@@ -236,3 +236,5 @@ def test_functions_import_from_the_families_where_paddle_has_them():
     assert (bincount, tensordot, vander) == (paddle.bincount, paddle.tensordot, paddle.vander)
     assert (qr, top_p_sampling) == (paddle.linalg.qr, paddle.Tensor.top_p_sampling)
     assert not hasattr(paddle, "qr")
+    assert paddle.tensor.manipulation.tensor_array_to_tensor is paddle.tensor.tensor_array_to_tensor
+    assert paddle.utils.download.__name__ == "paddle.utils.download"

@@ -276,7 +276,6 @@ def test_a_frozen_parameter_can_be_thawed():
         assert run(main, fetch_list=static.gradients(v * v, v))[0] == 6
 
 
-@pytest.mark.xfail(reason="paddle.save reads a variable itself, not its scope", strict=True)
 def test_a_layer_saves_what_its_scope_holds(tmp_path):
     with building() as (main, _):
         layer = nn.Linear(3, 1, Constant(0.5), bias_attr=False)

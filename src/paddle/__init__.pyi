@@ -11,18 +11,26 @@ from paddle._arguments import ShapeLike
 from paddle.tensor.random_state import Generator as _Generator
 from typing import Any
 
+from paddle import amp as amp
 from paddle import autograd as autograd
 from paddle import base as base
+from paddle import callbacks as callbacks
 from paddle import compat as compat
 from paddle import cuda as cuda
 from paddle import decomposition as decomposition
 from paddle import device as device
+from paddle import distribution as distribution
 from paddle import fft as fft
 from paddle import framework as framework
+from paddle import hapi as hapi
 from paddle import incubate as incubate
+from paddle import inference as inference
+from paddle import io as io
 from paddle import jit as jit
 from paddle import linalg as linalg
+from paddle import metric as metric
 from paddle import nn as nn
+from paddle import onnx as onnx
 from paddle import optimizer as optimizer
 from paddle import pir as pir
 from paddle import pir_utils as pir_utils
@@ -36,6 +44,9 @@ from paddle import tensor as tensor
 from paddle import utils as utils
 from paddle import version as version
 from paddle import vision as vision
+from paddle.amp.auto_cast import autocast as autocast
+from paddle.amp.auto_cast import get_autocast_dtype as get_autocast_dtype
+from paddle.amp.auto_cast import is_autocast_enabled as is_autocast_enabled
 from paddle.autograd.backward_mode import grad as grad
 from paddle.autograd.grad_mode import enable_grad as enable_grad
 from paddle.autograd.grad_mode import is_grad_enabled as is_grad_enabled
@@ -77,11 +88,20 @@ from paddle.framework.framework import enable_static as enable_static
 from paddle.framework.framework import get_default_dtype as get_default_dtype
 from paddle.framework.framework import in_dynamic_mode as in_dynamic_mode
 from paddle.framework.framework import set_default_dtype as set_default_dtype
+from paddle.framework.io import async_save as async_save
+from paddle.framework.io import clear_async_save_task_queue as clear_async_save_task_queue
+from paddle.framework.io import load as load
+from paddle.framework.io import save as save
+from paddle.hapi.dynamic_flops import flops as flops
+from paddle.hapi.model import Model as Model
+from paddle.hapi.model_summary import summary as summary
 from paddle.nn.functional.conv import conv1d as conv1d
 from paddle.nn.functional.conv import conv2d as conv2d
 from paddle.nn.functional.conv import conv3d as conv3d
+from paddle.nn.functional.norm import group_norm as group_norm
 from paddle.nn.functional.norm import layer_norm as layer_norm
 from paddle.nn.functional.pooling import adaptive_avg_pool1d as adaptive_avg_pool1d
+from paddle.nn.initializer.lazy_init import LazyGuard as LazyGuard
 from paddle.nn.parameter import ParamAttr as ParamAttr
 from paddle.nn.parameter import create_parameter as create_parameter
 from paddle.pir_utils import IrGuard as IrGuard
@@ -96,6 +116,7 @@ from paddle.tensor.attribute import numel as numel
 from paddle.tensor.attribute import rank as rank
 from paddle.tensor.attribute import real as real
 from paddle.tensor.attribute import shape as shape
+from paddle.tensor.compat_softmax import softmax as softmax
 from paddle.tensor.creation.complex_numbers import complex as complex
 from paddle.tensor.creation.complex_numbers import polar as polar
 from paddle.tensor.creation.conversion import as_tensor as as_tensor
@@ -550,6 +571,10 @@ def ge(x: Tensor, y: Any, name: str | None = None, *, out: Tensor | None = None)
     """x >= y."""
 def ger(x: Tensor, y: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """The matrix of each element of `x` times each element of `y`; both are flattened."""
+def get_autocast_cpu_dtype(device_type: Any = None) -> str:
+    """The name of the half precision in use, which is "float16" outside `auto_cast`."""
+def get_autocast_gpu_dtype(device_type: Any = None) -> str:
+    """The name of the half precision in use, which is "float16" outside `auto_cast`."""
 def greater(x: Tensor, y: Any, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """x > y."""
 def greater_equal(x: Tensor, y: Any, name: str | None = None, *, out: Tensor | None = None) -> Tensor:

@@ -279,8 +279,8 @@ class Members:
         """A copy through which gradients flow."""
     def coalesce(self, name: str | None = None) -> Tensor:
         """The same as `sparse.coalesce`."""
-    def cols(self) -> NoReturn:
-        """Only a CSR tensor has this."""
+    def cols(self) -> Tensor:
+        """A copy of the column of each value of a CSR tensor."""
     def combinations(self, r: builtins.int = 2, with_replacement: builtins.bool = False, name: str | None = None) -> Tensor:
         """A row for each way to choose `r` elements of a vector, in the order of `itertools`."""
     def complex128(self) -> Tensor:
@@ -323,8 +323,8 @@ class Members:
         """A copy of the box of `shape` that starts at `offsets`. A size of -1 reaches the end."""
     def cross(self, y: Tensor, axis: builtins.int | None = 9, name: str | None = None) -> Tensor:
         """The cross product along `axis`. The default, 9, means the first axis of size 3."""
-    def crows(self) -> NoReturn:
-        """Only a CSR tensor has this."""
+    def crows(self) -> Tensor:
+        """Where each row starts among the values, then their count; from 0 for each matrix."""
     def cuda(self, device_id: builtins.int | None = None, blocking: builtins.bool = True) -> Tensor: ...
     def cummax(self, axis: builtins.int | None = None, dtype: DTypeLike = 'int64', name: str | None = None) -> tuple[Tensor, Tensor]:
         """The largest element so far and its index, the last of equal ones. A NaN wins."""
@@ -392,7 +392,7 @@ class Members:
     def eig(self, name: str | None = None) -> tuple[Tensor, Tensor]:
         """The eigenvalues, unsorted, and eigenvectors of length 1 as columns. Both are complex."""
     def eigvals(self, name: str | None = None) -> Tensor:
-        """The eigenvalues, complex and unsorted."""
+        """The complex eigenvalues: as in Paddle, in the order of the transpose's `eig`."""
     def eigvalsh(self, UPLO: str = 'L', name: str | None = None) -> Tensor:
         """The eigenvalues that `eigh` gives."""
     def element_size(self) -> builtins.int: ...
@@ -572,8 +572,8 @@ class Members:
         """out[i, j] = x[i, index[i, j]], for two matrices. An index may not be negative."""
     def index_select(self, index: Tensor, axis: builtins.int = 0, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The slices along `axis` that the vector `index` names. The axis may also come second."""
-    def indices(self) -> NoReturn:
-        """Only a COO tensor has this."""
+    def indices(self) -> Tensor:
+        """A copy of a COO tensor's indices: a row for each sparse axis, a column for each value."""
     def inner(self, y: Tensor, name: str | None = None) -> Tensor:
         """Sums of products over the last axes. One element that does not fit acts as a factor."""
     @property
@@ -591,8 +591,8 @@ class Members:
         """This tensor in int8; itself, if it has that dtype."""
     def inverse(self, name: str | None = None) -> Tensor:
         """The inverse of each square matrix. A singular one raises ValueError."""
-    def is_coalesced(self) -> NoReturn:
-        """Only a COO tensor has this."""
+    def is_coalesced(self) -> builtins.bool:
+        """Whether a COO tensor's indices are known to be sorted, with no place twice."""
     def is_complex(self) -> builtins.bool: ...
     def is_contiguous(self) -> builtins.bool: ...
     is_cuda: builtins.bool
@@ -822,8 +822,8 @@ class Members:
         """A tensor of zeros, by default in this tensor's dtype."""
     def nextafter(self, y: Tensor, name: str | None = None) -> Tensor:
         """The float next to `x` in the direction of `y`."""
-    def nnz(self) -> NoReturn:
-        """Only a sparse tensor has this."""
+    def nnz(self) -> builtins.int:
+        """The number of stored values; -1 if a Program does not know it yet."""
     def nonzero(self, as_tuple: builtins.bool = False, *, out: Tensor | None = None) -> Any:
         """A row of indices for each element that is not zero; `as_tuple`, a vector for each axis."""
     def norm(self, p: builtins.float | str | None = None, axis: AxesLike = None, keepdim: builtins.bool = False, out: Tensor | None = None, dtype: DTypeLike = None, name: str | None = None) -> Tensor:
@@ -1007,6 +1007,8 @@ class Members:
         """A copy of `x` with `value`, cast and broadcast, in what `strided_slice` would give."""
     def slogdet(self, name: str | None = None) -> Tensor:
         """The determinant's sign and the logarithm of its size, stacked along a new first axis."""
+    def softmax(self, dim: builtins.int | None = None, dtype: DTypeLike = None, *, out: Tensor | None = None) -> Tensor:
+        """`nn.functional.softmax`. By default `dim` is 0 for up to one axis or three, and else 1."""
     def solve(self, y: Tensor, left: builtins.bool = True, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
         """The solution of `x @ result == y`, or without `left` of `result @ x == y`."""
     def sort(self, axis: builtins.int = -1, descending: builtins.bool = False, stable: builtins.bool = False, name: str | None = None) -> Tensor:
@@ -1086,8 +1088,8 @@ class Members:
         """The whole of `x` repeated along each axis. The shorter of the two is padded in front."""
     def to(self, *args: Any, **kwargs: Any) -> Tensor:
         """On another device or in another dtype, each given by name, by itself or by a tensor."""
-    def to_dense(self) -> NoReturn:
-        """Only a sparse tensor has this."""
+    def to_dense(self) -> Tensor:
+        """A dense tensor with the elements of this sparse one."""
     def to_sparse_coo(self, sparse_dim: builtins.int) -> Tensor:
         """The slices that are not all zero, with indices for the first `sparse_dim` axes."""
     def to_sparse_csr(self) -> Tensor:
@@ -1145,8 +1147,8 @@ class Members:
     def unstack(self, axis: builtins.int = 0, num: builtins.int | None = None) -> list[Tensor]:
         """A copy for each index along `axis`, which must have size `num` if that is given."""
     def value(self) -> Tensor: ...
-    def values(self) -> NoReturn:
-        """Only a sparse tensor has this."""
+    def values(self) -> Tensor:
+        """A view of a sparse tensor's stored values."""
     def vander(self, n: builtins.int | None = None, increasing: builtins.bool = False, name: str | None = None) -> Tensor:
         """A row for each element of a vector, with its powers from `n - 1` down to 0, or else up."""
     def var(self, axis: AxesLike = None, unbiased: builtins.bool | None = None, keepdim: builtins.bool = False, name: str | None = None, *, correction: builtins.float = 1, out: Tensor | None = None) -> Tensor:

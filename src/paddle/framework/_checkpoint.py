@@ -23,6 +23,7 @@ from oarlock.formats import pickles
 from oarlock.formats.files import FormatError, Reader
 from oarlock.formats.pickle_globals import Recipe, RefusedError, require
 from oarlock.primitives import operators, writes
+from paddle.pir import Value
 from paddle.sparse._tensor import SparseTensor
 from paddle.static.program import Program
 from paddle.tensor._methods import Size
@@ -41,7 +42,8 @@ def elements(tensor: Tensor | DenseTensor) -> np.ndarray:
     """The array of a tensor that can be saved, to be read only."""
     if isinstance(tensor, SparseTensor):
         raise NotImplementedError("sparse tensors cannot be saved; save their indices and values")
-    return writes.array_of(tensor._tensor if isinstance(tensor, DenseTensor) else tensor)
+    tensor = tensor._tensor if isinstance(tensor, DenseTensor) else tensor
+    return writes.array_of(tensor._present() if isinstance(tensor, Value) else tensor)
 
 
 def _stored(tensor: Tensor | DenseTensor) -> np.ndarray:

@@ -32,6 +32,15 @@ _sys.modules[__name__].__class__ = _CallableModule
 _methods.install()
 export(globals())
 
+# Paddle has these here, and not at the top level.
+from paddle.tensor.array import (  # noqa: E402
+    array_length,
+    array_read,
+    array_write,
+    create_array,
+    tensor_array_to_tensor,
+)
+
 # Paddle files some functions under other families than ours: each family gives them all.
 _FAMILIES = [
     _sys.modules[f"{__name__}.{family}"]
@@ -41,7 +50,11 @@ _FAMILIES = [
 
 def __getattr__(name: str) -> _typing.Any:
     for namespace in (globals(), *map(vars, _FAMILIES)):
-        if name[:1] != "_" and hasattr(namespace.get(name), "__wrapped__"):
+        if (
+            name[:1] != "_"
+            and isinstance(found := namespace.get(name), _types.FunctionType)
+            and found.__module__.startswith(__name__)
+        ):
             return namespace[name]
     raise AttributeError(f"paddle.tensor has no function {name!r}")
 
