@@ -232,13 +232,13 @@ DETECTION = [
     "V.deform_conv2d(x, y.tile([1, 2, 1, 1])[:, :, 1:, 1:], W(3, 4, 2, 2), mask=y[:, :, 1:, 1:])",
     f"V.matrix_nms({BOXES}.unsqueeze(0), p.T.unsqueeze(0), 0.3, 0.2, 10, 8, return_index=True)",
     f"V.distribute_fpn_proposals({BOXES} * 40, 2, 4, 3, 160, rois_num={COUNTS})",
-    "V.generate_proposals(x[:, :1, :8, :8], y[:, :, :8, :8], p[:, :2] + 20, W(8, 8, 1, "
-    "4).abs().cumsum(-1) * 4, W(8, 8, 1, 4).abs(), 20, 5, return_rois_num=True)",
+    "V.generate_proposals(x[:, :1, :8, :8], y[:, :, :8, :8], p[:, :2] + 20, "
+    "W(8, 8, 1, 4).abs().cumsum(-1) * 4, W(8, 8, 1, 4).abs(), 20, 5, return_rois_num=True)",
     *(
         f"P._C_ops.multiclass_nms3({given}, {limits})"
         for given in (
             f"P.stack([{BOXES}, {BOXES} / 2]), P.stack([p.T, q.T]), None",
-            f"{BOXES}[:, None] + a[..., None], p",
+            f"{BOXES}[:, None] + a[..., None], p, "
             "P.stack([P.shape(p)[0] - 1, P.numel(k) - 2]).astype('int32')",
         )
         for limits in (
