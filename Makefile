@@ -54,11 +54,9 @@ bench: $(READY) $(PEERS_READY)
 interop: $(READY) $(PEERS_READY) $(LEGACY_READY)
 	$(BIN)/python -m pytest tests/interop -rfEx --peer-python="$(PEER_PYTHON)" \
 	  --legacy-python="$(LEGACY_PYTHON)" $(ARGS)
+
 sweep: $(READY) $(PEERS_READY)
 	@$(BIN)/python -m benchmarks.sweep --peer-python "$(PEER_PYTHON)" $(ARGS)
-
-interop: $(READY) $(PEERS_READY)
-	$(BIN)/python -m pytest tests/interop -rfEx --peer-python="$(PEER_PYTHON)" $(ARGS)
 
 # These two export their models into MODELS, unless they are there.
 bench-serving: $(READY) $(OCR_READY)
