@@ -430,3 +430,18 @@ def test_helpers_for_subclasses():
 def test_bad_arguments(call, error):
     with pytest.raises(error):
         call()
+
+
+@cases(CONTINUOUS + DISCRETE)
+def test_gradients_of_log_prob_and_entropy(kind, reference, values):
+    def total(*parameters):
+        ours = kind(*parameters)
+        return (
+            ours.log_prob(tensor(1 if kind in (D.Binomial, D.Geometric) else 0.25)) + ours.entropy()
+        ).sum()
+
+    leaves = [tensor(v, stop_gradient=False) for v in values]
+    slope = sum(part.sum() for part in paddle.grad(total(*leaves), leaves)[kind is D.Binomial :])
+    steps = [1e-6 * (kind is not D.Binomial or index) for index in range(len(values))]
+    ahead, behind = (total(*(x + sign * h for x, h in zip(leaves, steps))) for sign in (1, -1))
+    close(slope, float(ahead - behind) / 2e-6, 1e-5)

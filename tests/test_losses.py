@@ -259,6 +259,9 @@ def test_adaptive_softmax_trains_all_its_weights():
         optimizer.clear_grad()
     assert layer.predict(x).tolist() == labels.tolist()
     np.testing.assert_allclose(layer(x, labels)[0], layer.log_prob(x).diagonal(), atol=1e-5)
+    weights = layer.head_weight, [list(pair) for pair in layer.tail_weights]
+    short = F.adaptive_log_softmax_with_loss(x, labels, *weights, [2, 5], layer.head_bias)
+    assert short[1] == layer(x, labels)[1]
     for cutoffs in ([], [0], [3, 3], [9], [2.5]):
         with pytest.raises(ValueError, match="cutoffs"):
             nn.AdaptiveLogSoftmaxWithLoss(16, 9, cutoffs)

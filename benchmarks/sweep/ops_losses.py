@@ -52,7 +52,9 @@ def _arcface(p, share, rows):
 def _adaptive(p, n, x, y, rows):
     half = n // 2
     tails = [[y[:, :64] / n, y[:64, : n - half]]]
-    return _f(p, "adaptive_log_softmax_with_loss")(x, rows, y[:, : half + 1], tails, [half, n])[1]
+    return _f(p, "adaptive_log_softmax_with_loss")(x, rows, y[:, : half + 1] / n, tails, [half, n])[
+        1
+    ]
 
 
 OPS = [

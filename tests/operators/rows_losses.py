@@ -244,7 +244,10 @@ ROWS = [
         {"normalizer": counts(1), "gamma": 0.5, "reduction": "none"},
         choose=lambda d: {"alpha": d.pick(0.125, 0.75), "gamma": d.pick(0.0, 1.5, 2.0, 3)},
         errors=[(Case(T(2), T(2), T(1, 1)), ValueError)],
-        faults=[Fault("the label's gradient lacks the cross entropy's term", part="gradients")],
+        faults=[
+            Fault("the label's gradient lacks the cross entropy's term", part="gradients"),
+            Fault("it fails on some vectors", lambda x, *_, **__: x.ndim == 1),
+        ],
     ),
     pair(
         "soft_margin_loss",

@@ -58,7 +58,9 @@ class Distribution:
 
     def kl_divergence(self, other: Any) -> Tensor:
         """KL(self || other)."""
-        return paddle.distribution.kl_divergence(self, other)
+        from paddle.distribution.kl import kl_divergence
+
+        return kl_divergence(self, other)
 
     def prob(self, value: Tensor) -> Tensor:
         """The density, or the probability of a discrete value."""

@@ -29,7 +29,8 @@ class Gumbel(TransformedDistribution):
 
     def __init__(self, loc: float | Tensor, scale: float | Tensor) -> None:
         self.loc, self.scale = numbers_or_tensors(self, loc=loc, scale=scale)
-        self.base_dist = Uniform(*(full(self.loc._shape, end, self.loc.dtype) for end in (0, 1)))
+        zeros = full(self.loc._shape, 0, self.loc.dtype)
+        self.base_dist = Uniform(zeros, zeros + 1)
         self.transforms = ()
         super().__init__(self.base_dist, self.transforms)
 

@@ -82,7 +82,7 @@ class LKJCholesky(Distribution):
         left = where(iota(self.dim) > 0, kept.roll(1, -1), 1).cumprod(-1)
         return (where(below, 2 * shares - 1, 1) * left).tril()
 
-    def sample(self, sample_shape: Sequence[int] = []) -> Tensor:  # type: ignore[override]
+    def sample(self, sample_shape: Sequence[int] = []) -> Tensor:
         method = self._onion if self.sample_method == "onion" else self._cvine
         with paddle.no_grad():
             return maps.cast(method(self._extend_shape(sample_shape)), self.concentration.dtype)

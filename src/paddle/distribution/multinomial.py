@@ -38,6 +38,7 @@ class Multinomial(Distribution):
     """How often each class comes up in `total_count` draws. `probs` is divided by its sum."""
 
     probs: Any
+    total_count: int
 
     def __init__(self, total_count: int, probs: Tensor) -> None:
         if not isinstance(total_count, numbers.Integral) or total_count < 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from oarlock.core.tensor import Tensor
 from paddle.distribution._maths import (
@@ -39,7 +40,8 @@ class TransformedDistribution(Distribution):
         return ChainTransform(self._transforms).forward(self._base.rsample(shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        rank, total = len(self._event_shape), 0
+        rank = len(self._event_shape)
+        total: Any = 0
         for transform in reversed(self._transforms):
             if not transform._is_injective():
                 raise NotImplementedError(

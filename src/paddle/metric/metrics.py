@@ -85,7 +85,7 @@ class Accuracy(Metric):
         self._name = [stem] if self.maxk == 1 else [f"{stem}_top{k}" for k in topk]
         self.reset()
 
-    def compute(self, pred: Tensor, label: Tensor, *args: Any) -> Tensor:  # type: ignore[override]
+    def compute(self, pred: Tensor, label: Tensor, *args: Any) -> Tensor:
         """1 where the best, second best... class is the label, which is a class or one-hot."""
         if label.ndim < pred.ndim:
             label = views.reshape(label, (*label._shape, 1))
@@ -99,7 +99,7 @@ class Accuracy(Metric):
         k = sizes.deferred(min, self.maxk, pred._shape[-1])
         return maps.cast(_hits(pred, label, k), dtypes.float32)
 
-    def update(self, correct: Any, *args: Any) -> Any:  # type: ignore[override]
+    def update(self, correct: Any, *args: Any) -> Any:
         """Count what `compute` gave. Returns this batch's accuracy."""
         correct = _as_array(correct, "Accuracy.update: correct")
         samples, shares = math.prod(correct.shape[:-1]), []
@@ -128,7 +128,7 @@ class Precision(Metric):
         super().__init__(*args, **kwargs)
         self.tp, self.fp, self._name = 0, 0, name
 
-    def update(self, preds: Any, labels: Any) -> None:  # type: ignore[override]
+    def update(self, preds: Any, labels: Any) -> None:
         preds, labels = _paired(self, preds, labels)
         right = labels[np.floor(preds + 0.5) == 1] == 1
         self.tp += int(right.sum())
@@ -151,7 +151,7 @@ class Recall(Metric):
         super().__init__(*args, **kwargs)
         self.tp, self.fn, self._name = 0, 0, name
 
-    def update(self, preds: Any, labels: Any) -> None:  # type: ignore[override]
+    def update(self, preds: Any, labels: Any) -> None:
         preds, labels = _paired(self, preds, labels)
         found = np.rint(preds[labels == 1]) == 1
         self.tp += int(found.sum())
@@ -186,7 +186,7 @@ class Auc(Metric):
         self._curve, self._num_thresholds, self._name = curve, num_thresholds, name
         self.reset()
 
-    def update(self, preds: Any, labels: Any) -> None:  # type: ignore[override]
+    def update(self, preds: Any, labels: Any) -> None:
         """Count a batch. Column 1 of `preds` is the probability of the positive class."""
         preds = _as_array(preds, "Auc.update: preds")
         if preds.ndim != 2 or preds.shape[1] < 2:

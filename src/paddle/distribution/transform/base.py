@@ -6,7 +6,6 @@ import enum
 from collections.abc import Sequence
 from typing import Any
 
-import paddle
 from oarlock.core import sizes
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import views
@@ -56,10 +55,12 @@ class Transform:
 
     def __call__(self, input: Any) -> Any:
         """Transform a tensor or a distribution. With a transform: a chain of this, then that."""
+        from paddle.distribution import ChainTransform, TransformedDistribution
+
         if isinstance(input, Distribution):
-            return paddle.distribution.TransformedDistribution(input, [self])
+            return TransformedDistribution(input, [self])
         if isinstance(input, Transform):
-            return paddle.distribution.ChainTransform([self, input])
+            return ChainTransform([self, input])
         return self.forward(input)
 
     def _event(self, name: str, value: Any, space: variable.Variable) -> Tensor:

@@ -135,13 +135,14 @@ def ctc_loss(
     """
     check_reduction(reduction)
     check_rank(log_probs, "log_probs", "steps", "batch", "classes")
-    x, *rest = _operands(
+    x, labels, steps, counts = _operands(
         log_probs, log_probs._shape[1], labels, input_lengths, label_lengths, blank
     )
     batch_first = views.needs_copy(x, (math.prod(x._shape),))  # a transposed model's output
     if batch_first:
         x = views.transpose(x, (1, 0, 2))
-    return _ctc(x, *rest, batch_first, int(blank), reduction, norm_by_times, zero_infinity)
+    flags = bool(norm_by_times), bool(zero_infinity)
+    return _ctc(x, labels, steps, counts, batch_first, int(blank), reduction, *flags)
 
 
 _transducer_length = guard("input_lengths must be positive")

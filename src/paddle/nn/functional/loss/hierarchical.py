@@ -99,7 +99,7 @@ def adaptive_log_softmax_with_loss(
 
     The head scores the classes below the first cutoff, and then each cluster between two cutoffs.
     A cluster's pair of matrices scores its classes, for its own samples only. The last cutoff is
-    the number of classes.
+    the number of classes, and may be left out.
     """
     if label.ndim > 1 or input.ndim != label.ndim + 1:
         raise ValueError(
@@ -107,6 +107,8 @@ def adaptive_log_softmax_with_loss(
             f"and {label.shape}"
         )
     check_shape(label, "label", input._shape[:-1])
+    if 0 < len(cutoffs) == len(tail_weights):
+        cutoffs = [*cutoffs, cutoffs[-1] + tail_weights[-1][1]._shape[-1]]
     if len(tail_weights) != len(cutoffs) - 1:
         raise ValueError(f"got {len(tail_weights)} pairs of tail_weights for cutoffs {cutoffs}")
     check_shape(head_weight, "head_weight", (input._shape[-1], cutoffs[0] + len(tail_weights)))

@@ -82,7 +82,7 @@ class AdaptiveLogSoftmaxWithLoss(Layer):
         self.head_bias = self.create_parameter(
             [self.head_size], bias_attr if head_bias else False, is_bias=True
         )
-        self.tail_weights = LayerList()
+        self.tail_weights: Any = LayerList()
         for cluster, (low, high) in enumerate(itertools.pairwise(self.cutoffs), 1):
             width = int(in_features // div_value**cluster)
             shapes = [in_features, width], [width, high - low]

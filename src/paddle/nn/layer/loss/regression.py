@@ -93,6 +93,8 @@ class PoissonNLLLoss(Loss):
 class GaussianNLLLoss(Loss):
     """`functional.gaussian_nll_loss`."""
 
+    full: Any  # as in Paddle, it hides the method of Layer
+
     def __init__(
         self,
         full: bool = False,
