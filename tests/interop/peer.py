@@ -52,7 +52,7 @@ def is_ours(value):
 
 class Pickler(cloudpickle.Pickler):
     def __init__(self, file):
-        super().__init__(file)
+        super().__init__(file, protocol=4)  # NumPy 1 cannot read NumPy 2's arrays in protocol 5
         self.places = survey(len(sys.modules))
 
     def persistent_id(self, value):
@@ -64,13 +64,14 @@ class Pickler(cloudpickle.Pickler):
 
 
 class Peer:
-    def __init__(self, python, version=VERSION):
-        self.python, self.version, self.process = python, version, None
+    def __init__(self, python, version=VERSION, cpu_seconds=CPU_SECONDS):
+        self.python, self.version, self.cpu_seconds = python, version, cpu_seconds
+        self.process = None
 
     def start(self):
         self.connection, theirs = multiprocessing.Pipe()
         script = Path(__file__).with_name("serve.py")
-        arguments = [str(theirs.fileno()), str(CPU_SECONDS), cloudpickle.__file__]
+        arguments = [str(theirs.fileno()), str(self.cpu_seconds), cloudpickle.__file__]
         with theirs, tempfile.TemporaryFile("w+") as log:
             self.process = subprocess.Popen(
                 [self.python, "-I", script, *arguments],

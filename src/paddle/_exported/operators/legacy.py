@@ -18,7 +18,12 @@ from paddle._exported.arrays import Packed
 from paddle._exported.folding import Folded, size_of, sizes_of, tensor_of
 from paddle._exported.operators.convolution import layout
 from paddle._exported.operators.creation import shape_of
-from paddle._exported.registry import Number, Raw, Sizes, find, operation
+from paddle._exported.registry import Number, Raw, Sizes, find, forward, operation
+from paddle.nn.layer.norm import _spectrally_scaled
+
+_MAX_ITERATIONS = 100
+
+forward("gather_tree", F.gather_tree, operands="Tensor Tensor")
 
 
 def _call(name: str, *operands: Any, **attributes: Any) -> Any:
@@ -211,3 +216,13 @@ def _l2_normalize(x: Tensor, *, axis: int, epsilon: float = 1e-10) -> Tensor:
 def _causal_softmax(x: Tensor) -> Tensor:
     allowed = paddle.tril(creation.full(x._shape[-2:], True, dtypes.bool_))
     return F.softmax(paddle.where(allowed, x, creation.constant(-math.inf, x.dtype)))
+
+
+@operation("spectral_norm")
+def _spectral_norm(
+    weight: Tensor, u: Tensor, v: Tensor, *, dim: int, power_iters: int, eps: float
+) -> Tensor:
+    if not 0 <= power_iters <= _MAX_ITERATIONS:
+        raise ValueError(f"power_iters must be from 0 to {_MAX_ITERATIONS}, got {power_iters}")
+    axis = sizes.normalize_axis(dim, weight.ndim)
+    return _spectrally_scaled(weight, views.flatten(u), views.flatten(v), axis, power_iters, eps)
