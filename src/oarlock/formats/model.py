@@ -13,7 +13,7 @@ from typing import Any
 from oarlock.core.dtypes import DType
 from oarlock.formats.files import FormatError
 
-MAX_PROGRAM_BYTES = 2**28
+MAX_PROGRAM_BYTES = 2**27
 MAX_OPERATIONS = 10**6
 MAX_NESTING = 32
 MAX_RANK = 32

@@ -15,6 +15,7 @@ from oarlock.formats.files import FormatError
 from oarlock.formats.model import MAX_NESTING, Block, Model, Operation, Value
 
 NEWEST_VERSION = 4
+_BYTES_PER_CONTAINER = 6  # real programs have 14 or more; parsing takes memory for each
 ELEMENT_TYPES = {
     "t_bool": dtypes.bool_,
     "t_ui8": dtypes.uint8,
@@ -180,6 +181,8 @@ def _model(document: Any) -> Model:
 
 
 def read(data: bytes) -> Model:
+    if data.count(b"[") + data.count(b"{") > len(data) // _BYTES_PER_CONTAINER + 1000:
+        raise FormatError("it is nested too deeply, or has more lists than a program of its size")
     try:
         return _model(json.loads(data))
     except FormatError:
