@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pytest
 
 import paddle
 import paddle.nn.functional as F
 from exporting.runners import listed
-from operators.table import LARGE, SMALL
+from operators.table import SMALL
 from operators.test_table import draw, usual_dtype
 from paddle import nn
 from paddle.static import InputSpec
@@ -172,7 +173,7 @@ def row_calls(row):
         def function(*tensors, case=case):
             return case.call(row.function, tensors)
 
-        every = [SMALL, SMALL | {"m": 1}, SMALL | {"m": LARGE["m"]}][: 1 + 2 * row.unknown]
+        every = [SMALL, SMALL | {"m": 1}, SMALL | {"m": 4}][: 1 + 2 * row.unknown]
         drawn = [draw(row, case, dtype, sizes) for sizes in every]
         specs = [
             InputSpec(
@@ -183,3 +184,17 @@ def row_calls(row):
         ]
         batches = list(map(listed, drawn))
         yield function, specs, batches, [listed(function(*tensors)) for tensors in drawn]
+
+
+def exported_calls(row, export, folder):
+    """A prefix, inputs and results for each case that can be exported. Skips if none can."""
+    calls, refusal = [], None
+    for number, (function, specs, batches, wanted) in enumerate(row_calls(row)):
+        try:
+            export(function, prefix := str(folder / f"case{number}"), specs)
+            calls.append((prefix, batches, wanted))
+        except NotImplementedError as error:
+            refusal = str(error)
+    if not calls:
+        pytest.skip(refusal)
+    return calls

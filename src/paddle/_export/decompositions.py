@@ -118,12 +118,12 @@ def _slice(x: Tensor, key: views.Key) -> Tensor:
     shape = views.slice_shape(x._shape, key)
     for axis, entry in reversed(list(enumerate(entry for entry in key if entry is not None))):
         size = x._shape[axis]
-        if primitives.is_plain_entry(entry):
-            x = views.basic_index(x, (*[views.WHOLE] * axis, entry))
-        elif type(entry) is tuple:
+        if entry == views.WHOLE:
+            continue
+        if type(entry) is tuple:
             start = sizes.deferred(lambda *given: terms.slice_bounds(*given)[0], size, entry)
             (count,) = views.slice_shape((size,), (entry,))
-            x = indexing.take(x, iota(count) * entry[2] + start, axis)
+            x = indexing.take(x, iota(count) * (entry[2] or 1) + start, axis)
         else:
             x = indexing.take(x, constant(entry, dtypes.int64), axis)
     return views.reshape(x, shape)

@@ -10,12 +10,12 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from oarlock.core import dtypes
+from oarlock.core import dtypes, sizes
 from oarlock.core.state import using
 from oarlock.formats.model import Block, Operation, Value, values_in
 from oarlock.graph import ir
 from oarlock.graph.ir import Call, Graph, Node, Var
-from paddle._export import decompositions, operators, primitives
+from paddle._export import decompositions, images, operators, primitives  # noqa: F401
 from paddle._export.builder import REFUSAL, Builder, like, typed
 
 
@@ -25,6 +25,7 @@ class Lowering:
     def __init__(self, accepts: Callable[[Operation], bool]) -> None:
         self.builder = Builder(accepts, self._find)
         self._makers: dict[Var, Node] = {}
+        self._decomposing: list[str] = []
 
     def run(self, steps: Sequence[Node | Call], outputs: Sequence[Var]) -> list[Value]:
         """Write what `outputs` need of the steps, whose inputs are bound."""
@@ -71,6 +72,8 @@ class Lowering:
         out, results = node.outputs if len(node.outputs) > 1 else node.outputs[0], None
         if name in ("switch", "loop"):
             results = self._switch(node) if name == "switch" else self._loop(node)
+        elif isinstance(out, Var) and 0 in out.shape and sizes.is_known(out.shape):
+            results = b.attempt(lambda: b.full(out.shape, 0, dtypes.of(out.dtype)))
         elif rule := primitives.RULES.get(name):
             for var in node.inputs:
                 b.value(var)
@@ -85,7 +88,8 @@ class Lowering:
         self._bind(node.outputs, results)
 
     def _decomposed(self, node: Node) -> list[Value] | None:
-        if (function := decompositions.decomposition_of(node.primitive)) is None:
+        function, name = decompositions.decomposition_of(node.primitive), node.primitive.name
+        if function is None or self._decomposing.count(name) > 1:  # it has led nowhere
             return None
         b, graph = self.builder, Graph(aliasing=False)
         with using(graph, grad=False):
@@ -94,7 +98,10 @@ class Lowering:
                 return None
         b.scope.update(zip(graph.inputs, map(b.value, node.inputs)))
         results = results if isinstance(results, list) else [results]
-        return self.run(graph.steps, [result._data for result in results])
+        self._decomposing.append(name)
+        values = self.run(graph.steps, [result._data for result in results])
+        self._decomposing.pop()
+        return values
 
     # Control flow
 

@@ -122,7 +122,7 @@ def _concat(b: Builder, out: Var, *parts: Var, axis: int, lengths: Shape) -> Val
     return b.emit("concat", [parts, axis], out)
 
 
-def is_plain_entry(entry: Any) -> bool:
+def _is_plain_entry(entry: Any) -> bool:
     """Whether Paddle's slices take this part of a key."""
     if type(entry) is not tuple:
         return sizes.is_known(entry)
@@ -148,7 +148,7 @@ def _slice(b: Builder, out: Var, x: Var, key: views.Key) -> Value | None:
         result = b.value(x)
     elif set(cut.values()) == {(None, None, -1)}:
         result = b.emit("flip", [x], x, axis=list(cut))
-    elif not all(map(is_plain_entry, cut.values())):
+    elif not all(map(_is_plain_entry, cut.values())):
         return None
     elif set(steps) == {1}:
         bounds = {axis: _bounds(entry) for axis, entry in cut.items()}
@@ -308,14 +308,18 @@ def least_shape(image: Shape, weight: Shape, geometry: Any) -> Shape:
     return image[0], weight[1] * geometry[3], *extents
 
 
+def arguments_of(size: Any, function: Callable[..., Any]) -> tuple[Any, ...] | None:
+    """Those with which `function` was deferred, if `size` is its result."""
+    if type(size) is not sizes.Dim or size.scale != 1:
+        return None
+    source, *others = size.factors.elements()
+    is_it = not others and getattr(source, "function", None) is function
+    return source.arguments if is_it else None  # type: ignore[union-attr]
+
+
 def _output_padding(size: Any, least: Any) -> Any:
-    if type(size) is sizes.Dim and size.scale == 1:
-        source, *others = size.factors.elements()
-        if not others and getattr(source, "function", None) is _transposed_size:
-            *_, extra, wanted = source.arguments  # type: ignore[union-attr]
-            if wanted is None:
-                return extra
-    return size - least
+    *_, extra, wanted = arguments_of(size, _transposed_size) or (None, size)
+    return extra if wanted is None else size - least
 
 
 @rule("convolve_input_gradient")

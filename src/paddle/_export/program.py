@@ -21,6 +21,8 @@ from paddle._export.builder import REFUSAL, like
 from paddle._export.lowering import Lowering, drop_unused
 from paddle.static.scope import global_scope
 
+_MOST_SLICED = 6  # axes
+
 
 class Export(NamedTuple):
     model: Model
@@ -50,6 +52,8 @@ class Source:
 
 
 def paddle_accepts(operation: Operation) -> bool:
+    if operation.name.endswith("slice") and len(operation.operands[0].shape) > _MOST_SLICED:
+        return False
     values = values_in([*operation.operands, *operation.results])
     return all(value.dtype in pir_writer.TYPES for value in values)
 
