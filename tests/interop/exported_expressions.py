@@ -106,6 +106,8 @@ PRODUCTS = [
     "P.fft.rfft(a).abs(), P.fft.irfft(P.fft.rfft(a))",
     "P.fft.ifft2(P.complex(x, y), norm='ortho').real()",
     "P.fft.fft(a).imag(), P.fft.ihfft(a).imag(), P.fft.hfft(P.complex(a, b))",
+    "P.signal.stft(z[0, 0], 4).abs(), P.signal.stft(z[0, 0], 4, 2, normalized=True).abs()",
+    "L.matrix_rank(s, P.full([1], 0.1)), L.matrix_rank(s, atol=0.1, rtol=0.5)",
     "P.signal.frame(r, 4, 2), P.signal.overlap_add(a, 2)",
 ]
 SHAPES = [
@@ -150,6 +152,8 @@ SHAPES = [
     "P.triu_indices(3, 4, 1)",
     "P.shape(P.empty([P.shape(a)[0], 2])), P.shape(P.empty_like(a)), P.is_empty(a)",
     "P.rand([P.shape(a)[0], 2]) < 1, P.randn([2]) < 99, P.randint(3, 4, [2]), P.randperm(4).sum()",
+    "P.standard_gamma(p) >= 0, P.binomial(i, p * 0), P.poisson(p * 0), P.static.Print(k)",
+    "P.nn.clip.clip_by_norm(a, 1.0), P.incubate.softmax_mask_fuse(z, z[:, :1])",
     "P.bernoulli(p * 0), P.multinomial(F.one_hot(t, 4))",
     "F.one_hot(i, 5), F.embedding(i, W(4, 3)), F.embedding(i, W(4, 3), 1), F.sequence_mask(t, 5)",
     "F.sequence_mask(t), P.shard_index(t.unsqueeze(1), 4, 2, 1), F.label_smooth(p)",

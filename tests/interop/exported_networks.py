@@ -87,6 +87,28 @@ class Branching(nn.Layer):
         return y - 1
 
 
+class Doubled(paddle.autograd.PyLayer):
+    @staticmethod
+    def forward(context, x):
+        return x * 2
+
+    @staticmethod
+    def backward(context, gradient):
+        return gradient * 2
+
+
+class Growing(nn.Layer):
+    inputs = ((("n", "w"), "float32"),)
+
+    def forward(self, x):
+        history, wide = [x], x
+        while x.abs().sum() < 500:
+            x = Doubled.apply(x)
+            history.append(x)
+            wide = paddle.concat([wide, x], 1)
+        return paddle.stack(history[1:]), wide, len(history)
+
+
 class Collecting(nn.Layer):
     """Its lists hold tensors of different sizes."""
 
@@ -128,4 +150,4 @@ class Attending(nn.Layer):
         return nn.functional.interpolate(self.up(y), [height // 2, int(width * 1.5)]), y.shape[2]
 
 
-NETWORKS = [Translator, Recurrent, Stepping, Decoder, Branching, Collecting, Attending]
+NETWORKS = [Translator, Recurrent, Stepping, Decoder, Branching, Growing, Collecting, Attending]

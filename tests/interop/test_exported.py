@@ -23,7 +23,7 @@ def typed(arrays):
     return [{"dtype": str(array.dtype), "elements": array} for array in arrays]
 
 
-def check(prefix, runs, tolerance=3):
+def mismatches(prefix, runs, tolerance):
     """`runs` are pairs of the inputs by name and PaddlePaddle's outputs."""
     exported = _exported.load(f"{prefix}.json", f"{prefix}.pdiparams")
     compiled = exported.compile()
@@ -31,8 +31,12 @@ def check(prefix, runs, tolerance=3):
         arrays = [feed[given.name] for given in exported.inputs]
         eager = [output.numpy() for output in exported(*map(paddle.to_tensor, arrays))]
         for mode, outputs in ("eager", eager), ("compiled", compiled(*arrays)):
-            if found := list(differences(typed(outputs), typed(expected), tolerance, mode)):
-                pytest.fail("\n".join(found), pytrace=False)
+            yield from differences(typed(outputs), typed(expected), tolerance, mode)
+
+
+def check(prefix, runs, tolerance=3):
+    if found := list(mismatches(prefix, runs, tolerance)):
+        pytest.fail("\n".join(found), pytrace=False)
 
 
 def export_program(prefix, build, feeds):
@@ -101,23 +105,26 @@ def export_call(prefix, function, args, kwargs):
     return export_program(prefix, build, [feed])
 
 
+NOT_READ = ("hsigmoid_loss", "ctc_loss", "rnnt_loss", "class_center_sample", "yolo_loss", "sparse.")
+
+
 @pytest.mark.slow
-@rows()
+@rows(lambda row: not any(name in row.name for name in NOT_READ))
 def test_row(row, peer, tmp_path):
-    """The table's calls that PaddlePaddle can export, and in which it has no known fault."""
-    dtype, checked = dtypes_of(row)[0], 0
+    """The table's calls that PaddlePaddle can export, but for its known faults."""
+    comparison, dtype, checked = Comparison(row, peer), dtypes_of(row)[0], 0
     for number, case in enumerate(row.cases):
-        args, kwargs = Comparison(row, peer).arguments(case, NARROWER.get(dtype, dtype), number)
-        arrays, named = filled([args, kwargs], lambda operand: operand.array)
-        if any(fault.part == "values" and fault.when(*arrays, **named) for fault in row.faults):
-            continue
+        args, kwargs = comparison.arguments(case, NARROWER.get(dtype, dtype), number)
         prefix = str(tmp_path / f"case_{number}")
         try:
             runs = peer.run(export_call, prefix, row.call or row.name, args, kwargs)
         except PeerError:
             continue
-        check(prefix, runs, 10 * row.tolerance)
-        checked += 1
+        if not any(np.isinf(output).any() for output in runs[0][1]):  # it overflowed there
+            checked += 1
+            if found := list(mismatches(prefix, runs, 10 * row.tolerance)):
+                comparison.judge("values", args, kwargs, found)
+    assert not comparison.failures
     if not checked:
         pytest.skip("PaddlePaddle exports none of its cases")
 

@@ -16,7 +16,7 @@ from paddle._exported.arrays import Packed, packed
 from paddle._exported.folding import Folded, tensor_of
 from paddle._exported.registry import find
 
-CONTROL = ("if", "while")
+CONTROL = {"if": "branch", "while": "loop", "pylayer": "inline"}
 _NOT_IN_PLACE = ("batch_norm_", "sync_batch_norm_", "share_data_", "rnn_")
 _RETRACES = 64  # a loop's body is traced again when its sizes change, and so are the loops in it
 
@@ -112,8 +112,7 @@ class _Run:
     def operation(self, operation: Operation, scope: Scope) -> Sequence[Any]:
         operands = self.read(operation.operands, scope)
         if operation.name in CONTROL:
-            control = self.branch if operation.name == "if" else self.loop
-            return control(operation, operands, scope)
+            return getattr(self, CONTROL[operation.name])(operation, operands, scope)
         operator = find(operation.name)
         assert operator
         attributes = operation.attributes | {"results": operation.results}
@@ -133,6 +132,12 @@ class _Run:
             else:
                 tensors.append(_placeholder(value) if item is None else tensor_of(item))
         return tensors
+
+    def inline(self, operation: Operation, operands: list[Any], scope: Scope) -> list[Any]:
+        """A PyLayer's forward pass. Its backward pass is not exported."""
+        (body,) = operation.blocks
+        scope.update(zip(body.arguments, operands))
+        return self.block(body, scope)
 
     def branch(self, operation: Operation, operands: list[Any], scope: Scope) -> list[Any]:
         (condition,), (chosen, other) = operands, operation.blocks
@@ -159,6 +164,9 @@ class _Run:
 
     def loop(self, operation: Operation, operands: list[Any], scope: Scope) -> list[Any]:
         (body,) = operation.blocks
+        kinds = [value.is_array for value in body.arguments]
+        if kinds != [value.is_array for value in values_in(operation.operands[1:])]:
+            raise ValueError("a loop's first values do not fit its body's arguments")
         if state.graph is None:
             while _holds(operands[0]):
                 scope.update(zip(body.arguments, operands[1:], strict=True))

@@ -39,7 +39,9 @@ def _blaming(source: Source, what: str) -> Iterator[None]:
     except Exception as error:
         label = f"the {what} in memory" if _is_contents(source) else repr(os.fspath(source))
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        raise ModelError(f"cannot load {label}: {cause}") from error
+        # contextlib would raise a StopIteration again if it were the cause of a RuntimeError.
+        origin = None if isinstance(error, StopIteration) else error
+        raise ModelError(f"cannot load {label}: {cause}") from origin
 
 
 def _open(source: Source) -> IO[bytes]:

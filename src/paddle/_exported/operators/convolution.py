@@ -141,6 +141,14 @@ def _pool_with_index(
     return _pools.max_pool(x, how, last, True)
 
 
+@operation("fractional_max_pool2d fractional_max_pool3d")
+def _fractional_pool(
+    x: Tensor, *, output_size: list[int], kernel_size: list[int], random_u: float
+) -> tuple[Tensor, Tensor]:
+    pool = F.fractional_max_pool3d if x.ndim == 5 else F.fractional_max_pool2d
+    return pool(x, output_size, kernel_size if any(kernel_size) else None, random_u or None, True)
+
+
 @operation("unpool unpool3d")
 def _unpool(
     x: Tensor,

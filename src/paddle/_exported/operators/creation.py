@@ -24,6 +24,8 @@ forward("linspace", paddle.linspace, "dtype", "Number Number Size")
 forward("logspace", paddle.logspace, "dtype", "Number Number Size Number")
 forward("gaussian", paddle.tensor.random.gaussian, "mean std seed dtype", "Sizes")
 forward("bernoulli", paddle.bernoulli)
+forward("binomial", paddle.binomial, operands="Tensor Tensor")
+forward("standard_gamma", paddle.standard_gamma)
 forward("poisson", paddle.poisson)
 forward("multinomial", paddle.multinomial, "replacement", "Tensor Size")
 forward("one_hot", F.one_hot, operands="Tensor Size")
@@ -130,6 +132,11 @@ def _arange(start: Raw, end: Raw, step: Raw, *, dtype: DType) -> Tensor:
     steps = maps.cast(creation.iota(sizes.deferred(_range_length, *numbers)), wide)
     first, stride = (creation.constant(number, wide) for number in numbers[::2])
     return maps.cast(first + steps * stride, dtype)
+
+
+@operation("range_v2")
+def _range(start: Number, end: Number, step: Number, *, dtype: DType) -> Tensor:
+    return paddle.range(start, end, step, dtype)
 
 
 @operation("uniform")

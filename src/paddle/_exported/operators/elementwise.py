@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import paddle
 import paddle.nn.functional as F
 from oarlock.core import dtypes
@@ -30,6 +32,7 @@ for _name in _BINARY.split():
 for _name in ("relu", "relu6", "sigmoid", "silu", "swish", "hardswish", "softsign"):
     forward(_name, getattr(F, _name))
 
+forward("trunc_divide", partial(paddle.divide, rounding_mode="trunc"), operands=_PAIR, fold="maps")
 forward("elementwise_pow", paddle.pow, operands=_PAIR, fold="maps")
 forward("bitwise_left_shift", paddle.bitwise_left_shift, "is_arithmetic", _PAIR)
 forward("bitwise_right_shift", paddle.bitwise_right_shift, "is_arithmetic", _PAIR)
@@ -58,6 +61,9 @@ forward("selu", F.selu, "scale alpha")
 forward("softplus", F.softplus, "beta threshold")
 forward("softshrink", F.softshrink, "threshold")
 forward("tanh_shrink", F.tanhshrink)
+forward("swiglu", F.swiglu, operands=_PAIR)
+forward("gumbel_softmax", F.gumbel_softmax, "temperature hard axis")
+forward("fused_softmax_mask", lambda x, mask: F.softmax(x + mask), operands=_PAIR)
 forward("softmax", F.softmax, "axis")
 forward("log_softmax", F.log_softmax, "axis")
 
@@ -135,6 +141,11 @@ def _assign(x: Raw) -> tuple[Raw]:
 @operation("share_data")
 def _detach(x: Raw) -> tuple[Raw]:
     return (views.stop_gradient(x) if isinstance(x, Tensor) else x,)
+
+
+@operation("print")
+def _print(x: Tensor, *, first_n: int, message: str, summarize: int, print_phase: str) -> Tensor:
+    return paddle.static.Print(x, first_n, message, summarize, print_phase=print_phase)
 
 
 @operation("assert")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,6 +63,7 @@ def _interpolate(
     out_h: int = -1,
     out_w: int = -1,
     data_format: str = "NCHW",
+    antialias: bool = False,
 ) -> Tensor:
     order = layout(x, data_format).replace("L", "W")
     size = size_list or out_size
@@ -76,4 +78,8 @@ def _interpolate(
         size = (out_d, out_h, out_w)[5 - x.ndim :]
     if interp_method == "nearest" and align_corners:
         return _nearest_by_corners(x, F.interpolate(x, size, scales, data_format=order)._shape)
-    return F.interpolate(x, size, scales, interp_method, align_corners, align_mode, order)
+    how = interp_method, align_corners, align_mode, order
+    return F.interpolate(x, size, scales, *how, antialias=antialias)
+
+
+operation("interp_antialias")(functools.partial(_interpolate, antialias=True))

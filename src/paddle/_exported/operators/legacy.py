@@ -133,7 +133,7 @@ def _bound(count: int, start: int, end: int, which: int) -> int:
     return (first, max(first, last))[which]
 
 
-@operation("array_part")
+@operation("array_part slice_array")
 def _array_part(array: Raw, starts: Sizes, ends: Sizes) -> tuple[Raw]:
     (start,), (end,) = starts, ends
     if type(array) is tuple and sizes.is_known((start, end)):
@@ -212,7 +212,7 @@ def _l2_normalize(x: Tensor, *, axis: int, epsilon: float = 1e-10) -> Tensor:
     return x * paddle.rsqrt(x.square().sum(axis, keepdim=True) + epsilon)
 
 
-@operation("causal_softmax")
+@operation("causal_softmax fused_softmax_mask_upper_triangle")
 def _causal_softmax(x: Tensor) -> Tensor:
     allowed = paddle.tril(creation.full(x._shape[-2:], True, dtypes.bool_))
     return F.softmax(paddle.where(allowed, x, creation.constant(-math.inf, x.dtype)))

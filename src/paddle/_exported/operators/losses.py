@@ -35,7 +35,8 @@ def _logistic(
     normalize: bool,
     ignore_index: int,
 ) -> Tensor:
-    losses = F.binary_cross_entropy_with_logits(x, label, None, "none", pos_weight)
+    """`pos_weight` is already the weight of the whole logarithm."""
+    losses = (1 - label) * x - F.log_sigmoid(x) * (1 if pos_weight is None else pos_weight)
     counts = label != ignore_index
     losses = paddle.where(counts, losses, 0)
     return losses / counts.sum().astype(x.dtype).clip(1e-5) if normalize else losses

@@ -30,8 +30,30 @@ forward("matrix_power", linalg.matrix_power, "n")
 forward("eigh", linalg.eigh, "UPLO")
 forward("eigvalsh", linalg.eigvalsh, "uplo")
 forward("svd", linalg.svd, "full_matrices")
+forward("lu", lambda x, pivot: linalg.lu(x, pivot, True), "pivot")
+forward("lu_unpack", linalg.lu_unpack, "unpack_ludata unpack_pivots", _PAIR)
+forward("lu_solve", linalg.lu_solve, "trans", _TRIPLE)
+forward("lstsq", linalg.lstsq, "driver", "Tensor Tensor Number")
+forward("matrix_rank_tol", linalg.matrix_rank, "hermitian", _PAIR)
 forward("frame", signal.frame, "frame_length hop_length axis")
 forward("overlap_add", signal.overlap_add, "hop_length axis")
+
+
+@operation("matrix_rank")
+def _rank(x: Tensor, *, tol: float, use_default_tol: bool, hermitian: bool) -> Tensor:
+    return linalg.matrix_rank(x, None if use_default_tol else tol, hermitian)
+
+
+@operation("matrix_rank_atol_rtol")
+def _rank_within(x: Tensor, atol: Tensor, rtol: Tensor | None, *, hermitian: bool) -> Tensor:
+    return linalg.matrix_rank(x, None, hermitian, atol, rtol)
+
+
+@operation("stft")
+def _stft(
+    x: Tensor, window: Tensor, *, n_fft: int, hop_length: int, normalized: bool, onesided: bool
+) -> Tensor:
+    return signal.stft(x, n_fft, hop_length, None, window, False, "reflect", normalized, onesided)
 
 
 @operation("qr")

@@ -17,6 +17,8 @@ for _name in ("all", "any", "amax", "amin"):
     forward(_name, getattr(paddle, _name), "axis keepdim", fold="maps")
 
 forward("sum", paddle.sum, "dtype keepdim", "Tensor Sizes", "maps")
+forward("reduce_as", paddle.reduce_as, operands="Tensor Tensor")
+forward("clip_by_norm", lambda x, most: x * (most / x.norm().clip(most)), "max_norm")
 forward("mean_all", paddle.mean)
 forward("cummax", paddle.cummax, "axis dtype")
 forward("cummin", paddle.cummin, "axis dtype")
