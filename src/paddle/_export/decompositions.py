@@ -66,6 +66,7 @@ DECOMPOSITIONS: dict[str, Decomposition] = {
     "checked_index": lambda index, size, _: a.where(index < 0, index + size, index),
     "copysign": lambda x, y: a.where(_is_negative(y), -abs(x), abs(x)),
     "expm1": _expm1,
+    "frames": lambda x, length, hop: windows.windows(x, (length,), (hop,), (1,)),
     "hypot": _hypot,
     "ldexp": lambda x, y: x * e._power(constant(2, x.dtype), cast(y, x.dtype)),
     "log10": lambda x: e.log(x) / math.log(10),
@@ -74,6 +75,7 @@ DECOMPOSITIONS: dict[str, Decomposition] = {
     "logaddexp": _logaddexp,
     "logit": lambda x: e.log(x / (1 - x)),
     "negative": lambda x: x * constant(-1, x.dtype),
+    "overlap_add": lambda x, total, hop: windows.fold(x, (*x._shape[:-2], total), (hop,), (1,)),
     "sinc": lambda x: a.where(x == 0, 1, e.sin(math.pi * x) / (math.pi * x)),
     "tanh_slope": lambda g, out: g * (1 - out * out),
     "trunc": lambda x: a.where(x < 0, a.ceil(x), a.floor(x)),
@@ -169,6 +171,23 @@ def _fold(y: Tensor, shape: Shape, strides: Shape, dilations: Shape) -> Tensor:
     places = windows.windows(_numbered(shape[lead:]), y._shape[len(shape) :], strides, dilations)
     zeros = full((*shape[:lead], math.prod(shape[lead:])), 0, y.dtype)
     return views.reshape(indexing.index_add(zeros, places, y, lead), shape)
+
+
+@_decomposes("unfold")
+def _unfold(x: Tensor, axis: int, length: Any, step: Any) -> Tensor:
+    x = windows.windows(views.move_axes(x, [axis], [x.ndim - 1]), (length,), (step,), (1,))
+    return views.move_axes(x, [x.ndim - 2], [axis])
+
+
+@_decomposes("euclidean")
+def _euclidean(x: Tensor, y: Tensor) -> Tensor:
+    gaps = x[..., None, :] - y[..., None, :, :]
+    return e.sqrt(reduce_sum(gaps * gaps, [gaps.ndim - 1]))
+
+
+@_decomposes("contains")
+def _contains(members: Tensor, values: Tensor) -> Tensor:
+    return reduce_sum(cast(values[..., None] == views.flatten(members), dtypes.int64), [values.ndim]) > 0
 
 
 @_decomposes("sum_to")

@@ -15,7 +15,7 @@ from oarlock.core.state import using
 from oarlock.formats.model import Block, Operation, Value, values_in
 from oarlock.graph import ir
 from oarlock.graph.ir import Call, Graph, Node, Var
-from paddle._export import decompositions, images, operators, primitives  # noqa: F401
+from paddle._export import algebra, decompositions, images, operators, primitives  # noqa: F401
 from paddle._export.builder import REFUSAL, Builder, like, typed
 
 

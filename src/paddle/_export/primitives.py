@@ -82,6 +82,7 @@ RULES |= {
     "literal": lambda b, out, array: b.constant(array),
     "logical_right_shift": _with("bitwise_right_shift", is_arithmetic=False),
     "matmul": _with("matmul", transpose_x=False, transpose_y=False),
+    "polygamma": lambda b, out, x, n: b.emit("polygamma", [x], out, n=n),
     "reshape": lambda b, out, x, shape: b.reshape(x, shape),
     "right_shift": _with("bitwise_right_shift", is_arithmetic=True),
     "rint": _with("round", decimals=0),
@@ -331,21 +332,6 @@ def _transposed(b: Builder, out: Var, x: Var, weight: Var, shape: Shape, geometr
     if x.ndim == 5:
         return b.emit("conv3d_transpose", [x, weight], out, output_size=[], **attributes)
     return b.emit("conv2d_transpose", [x, weight, []], out, **attributes)
-
-
-@rule("svd")
-def _svd(b: Builder, out: list[Var], x: Var, full: bool) -> list[Value]:
-    return b.several("svd", [x], out, full_matrices=bool(full))
-
-
-@rule("qr")
-def _qr(b: Builder, out: list[Var], x: Var, full: bool) -> list[Value]:
-    return b.several("qr", [x], out, mode="complete" if full else "reduced")
-
-
-@rule("eigh")
-def _eigh(b: Builder, out: list[Var], x: Var, upper: bool) -> list[Value]:
-    return b.several("eigh", [x], out, UPLO="U" if upper else "L")
 
 
 @rule("triangle")
