@@ -9,11 +9,7 @@ from exporting.runners import assert_same, with_executor, with_layer, with_predi
 from operators.test_table import rows
 
 MODELS = SMALL_MODELS | VISION_MODELS
-FAULTS = {
-    "linalg.inv[not finite]": "its inverse spreads NaN otherwise",
-    "diagonal": "its gather gives the wrong shape for no indices",
-    "trace": "its gather gives the wrong shape for no indices",
-}
+FAULTS = {"linalg.inv[not finite]": "its inverse spreads NaN to other elements"}
 
 
 @pytest.mark.parametrize("name", MODELS)

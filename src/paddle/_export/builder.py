@@ -25,6 +25,7 @@ END = 2**31 - 1
 """A slice's bound that lies beyond every axis."""
 
 _DTYPES = {int: dtypes.int64, float: dtypes.float64, bool: dtypes.bool_}
+_KINDS = {"i": int, "u": int, "f": float, "b": bool}
 _LONGEST_LISTED = 64  # a longer constant is kept with the parameters
 
 
@@ -45,13 +46,20 @@ class Builder:
     and the axis that has it.
     """
 
-    def __init__(self, accepts: Callable[[Operation], bool], find: Callable[[Var], None]) -> None:
+    def __init__(
+        self,
+        accepts: Callable[[Operation], bool],
+        find: Callable[[Var], None],
+        trace_size: Callable[[Any], Value | None],
+    ) -> None:
+        """`find` binds a Var that has no Value yet. `trace_size` works out a deferred size, if its
+        function is one of tensors."""
         self.operations: list[Operation] = []
         self.scope: ChainMap[Any, Any] = ChainMap()
         self.constants: dict[Value, np.ndarray] = {}
         self.origins: dict[Operation, str] = {}
         self.origin = ""  # the operator that is being written
-        self._accepts, self._find = accepts, find
+        self._accepts, self._find, self._trace_size = accepts, find, trace_size
 
     def value(self, var: Var) -> Value:
         if var not in self.scope:
@@ -208,12 +216,17 @@ class Builder:
         if type(size) is not Dim:
             return size
         if size in self.scope:
-            return Term("size", (size,), int, type(self.scope[size]) is tuple)
+            if type(place := self.scope[size]) is tuple:
+                return Term("size", (size,), int, True)
+            return Term("size", (size,), _KINDS[place.dtype.kind], False)
         factors = list(size.factors.elements())
         if len(factors) > 1 or size.scale != 1:
             return math.prod((self._term(Dim(1, Counter([f]))) for f in factors), start=size.scale)
         if isinstance(factor := factors[0], sizes.Symbol):
             raise terms.InexpressibleError("a size that none of the inputs gives")
+        if value := self._trace_size(factor):
+            self.scope[size] = value
+            return self._term(size)
         return terms.evaluate(factor.function, self._term(factor.arguments))
 
     def _worked_out(self, term: Any) -> Value:
@@ -222,7 +235,7 @@ class Builder:
             return self.full((), term, dtype)
         if term.key not in self.scope:
             if term.name == "size":
-                value = self._read(self.scope[term.operands[0]])
+                value = self.cast(self._read(self.scope[term.operands[0]]), dtype)
             elif term.name == "cast":
                 value = self.cast(self._worked_out(term.operands[0]), dtype)
             else:

@@ -187,7 +187,10 @@ def _euclidean(x: Tensor, y: Tensor) -> Tensor:
 
 @_decomposes("contains")
 def _contains(members: Tensor, values: Tensor) -> Tensor:
-    return reduce_sum(cast(values[..., None] == views.flatten(members), dtypes.int64), [values.ndim]) > 0
+    return (
+        reduce_sum(cast(values[..., None] == views.flatten(members), dtypes.int64), [values.ndim])
+        > 0
+    )
 
 
 @_decomposes("sum_to")

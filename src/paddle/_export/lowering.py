@@ -15,15 +15,17 @@ from oarlock.core.state import using
 from oarlock.formats.model import Block, Operation, Value, values_in
 from oarlock.graph import ir
 from oarlock.graph.ir import Call, Graph, Node, Var
+from oarlock.primitives import views
 from paddle._export import algebra, decompositions, images, operators, primitives  # noqa: F401
 from paddle._export.builder import REFUSAL, Builder, like, typed
+from paddle._exported import folding
 
 
 class Lowering:
     """`accepts` says whether the format has an operation."""
 
     def __init__(self, accepts: Callable[[Operation], bool]) -> None:
-        self.builder = Builder(accepts, self._find)
+        self.builder = Builder(accepts, self._find, self._folded_size)
         self._makers: dict[Var, Node] = {}
         self._decomposing: list[str] = []
 
@@ -48,6 +50,16 @@ class Lowering:
             self._node(self._makers[var])
         else:
             self.builder.scope[var] = self.builder.refuse("a value that is not computed", var)
+
+    def _folded_size(self, deferred: Any) -> Value | None:
+        """One that a loaded model has left as an operator on other sizes."""
+        if getattr(deferred.function, "func", None) is not folding._element:
+            return None
+        (function, types), (index, *columns) = deferred.function.args, deferred.arguments
+        with using(graph := Graph(aliasing=False), grad=False):
+            result = function(*(folding.Folded(x, *kind) for x, kind in zip(columns, types)))
+            element = views.flatten(result)[index] if result.ndim else result
+        return self.run(graph.steps, [element._data])[0]
 
     def _by_name(self, call: Call, body: list[Node]) -> bool:
         b, rule = self.builder, operators.rule_for(call)

@@ -176,7 +176,9 @@ def _pad(b: Builder, out: Var, x: Var, widths: Any, value: Any) -> Value | None:
 @rule("take")
 def _take(b: Builder, out: Var, x: Var, index: Var, axis: int) -> Value | None:
     return (
-        b.emit("gather", [x, b.cast(index, dtypes.int64), axis], out) if index.ndim == 1 else None
+        b.emit("index_select", [x, b.cast(index, dtypes.int64)], out, axis=axis)
+        if index.ndim == 1
+        else None
     )
 
 

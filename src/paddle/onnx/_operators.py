@@ -74,7 +74,7 @@ RULES: dict[str, Rule] = {
     "cumsum": lambda g, out, x, axis, **_: g("CumSum", x, np.array(axis)),
     "expand": lambda g, out, x, shape: g("Expand", x, g.ints(shape)),
     "full_with_tensor": lambda g, out, value, shape, dtype: g("Expand", value, shape),
-    "gather": lambda g, out, x, index, axis: g("Gather", x, index, axis=axis),
+    "index_select": lambda g, out, x, index, axis: g("Gather", x, index, axis=axis),
     "nonzero": lambda g, out, x: g("Transpose", g("NonZero", g.cast(x, dtypes.bool_)), perm=[1, 0]),
     "not_equal": lambda g, out, x, y: g("Not", g("Equal", x, y)),
     "relu": lambda g, out, x: g("Relu", x) if _is_float(x) else g("Max", x, number(0, x)),
