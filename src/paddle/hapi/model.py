@@ -6,7 +6,8 @@ import inspect
 import itertools
 import os
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,11 @@ from oarlock.core.errors import AssertedError
 from oarlock.core.state import using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps
+from paddle import distributed
 from paddle.framework import io as checkpoints
 from paddle.hapi import model_summary
 from paddle.hapi._precision import Precision
+from paddle.hapi._ranks import Joiner
 from paddle.hapi._structure import as_list, flattened
 from paddle.hapi.callbacks import Callback, CallbackList, config_callbacks
 from paddle.hapi.callbacks.base import is_first_rank
@@ -52,8 +55,6 @@ def _batches(data: Any, size: int, workers: int, shuffle: bool = False, drop: bo
     if not isinstance(data, Dataset):
         return data
     sampler = DistributedBatchSampler(data, size, shuffle=shuffle, drop_last=drop)
-    if sampler.nranks > 1:
-        raise NotImplementedError(f"Model: runs in one process, not in {sampler.nranks}")
     return DataLoader(data, batch_sampler=sampler, num_workers=workers)
 
 
@@ -75,6 +76,8 @@ class Model:
 
     The first fields of a batch go to the network: one for each InputSpec in `inputs`, or else for
     each parameter of its `forward`. The loss and the metrics get its outputs, and then the rest.
+    In a job of several ranks, each trains on its share of a Dataset, and all get the evaluation and
+    the predictions of the whole.
     """
 
     def __init__(self, network: Layer, inputs: Any = None, labels: Any = None) -> None:
@@ -88,6 +91,7 @@ class Model:
             raise AssertedError(f"Model: needs InputSpecs, got {inputs!r} and {labels!r}")
         self._input_count = len(self._inputs or self._parameter_names())
         self._seen_inputs: list[InputSpec] = []
+        self._joined = Joiner()
         self.prepare()
 
     def _parameter_names(self) -> list[str]:
@@ -114,6 +118,10 @@ class Model:
         self._optimizer, self._loss, self._metrics = optimizer, loss, as_list(metrics)
         with using(None, grad=False):
             self._precision.decorate(self.network, optimizer)
+            self._parallel: Layer | None = None
+            if optimizer is not None and distributed.init_parallel_env():
+                is_wrapped = isinstance(self.network, paddle.DataParallel)
+                self._parallel = None if is_wrapped else paddle.DataParallel(self.network)
 
     def parameters(self, *args: Any, **kwargs: Any) -> list[Any]:
         return self.network.parameters(*args, **kwargs)
@@ -129,7 +137,7 @@ class Model:
         if not self._seen_inputs and all(isinstance(x, Tensor) for x in inputs):
             shapes = [[None, *x.shape[1:]][: x.ndim] for x in inputs]
             self._seen_inputs = [InputSpec(shape, x.dtype) for shape, x in zip(shapes, inputs)]
-        return as_list(self.network(*inputs))
+        return as_list((self.network if self._parallel is None else self._parallel)(*inputs))
 
     def _judge(self, mode: str, inputs: Any, labels: Any) -> tuple[list[Any], list[Any]]:
         """The losses, and what each metric says of this batch. In training, gradients add up."""
@@ -138,6 +146,7 @@ class Model:
         with using(None, grad=mode == "train"):
             with self._precision.casting():
                 arguments = self._forward(mode, inputs) + _as_tensors(labels)
+                arguments = arguments if mode == "train" else self._joined(arguments)
                 losses = [] if self._loss is None else as_list(self._loss(*arguments))
             if mode == "train":
                 self._precision.backward(sum(losses[1:], losses[0]))
@@ -170,9 +179,17 @@ class Model:
     def predict_batch(self, inputs: Any) -> list[Any]:
         """The network's outputs, as arrays."""
         with using(None, grad=False), self._precision.casting():
-            return [*map(_as_array, self._forward("test", inputs))]
+            return [*map(_as_array, self._joined(self._forward("test", inputs)))]
 
     # Many batches
+
+    @contextmanager
+    def _joining(self, batches: Any) -> Iterator[None]:
+        before, self._joined = self._joined, Joiner(batches)
+        try:
+            yield
+        finally:
+            self._joined = before
 
     def _split(self, batch: Any, logs: dict[str, Any], step: int) -> tuple[list[Any], list[Any]]:
         """The inputs and the labels."""
@@ -218,7 +235,9 @@ class Model:
 
     def _evaluate(self, batches: Any, events: CallbackList, limit: int | None) -> dict[str, Any]:
         events.on_begin("eval", {"steps": _length(batches, limit), "metrics": self._log_names()})
-        events.on_end("eval", logs := self._run("eval", batches, events, limit))
+        with self._joining(batches):
+            logs = self._run("eval", batches, events, limit)
+        events.on_end("eval", logs)
         return logs
 
     def fit(
@@ -310,10 +329,11 @@ class Model:
         events.on_begin("predict", {"steps": _length(batches)})
         logs: dict[str, Any] = {}
         results = []
-        for step, batch in enumerate(batches):
-            events.on_batch_begin("predict", step, logs)
-            results.append(self.predict_batch(self._split(batch, logs, step)[0]))
-            events.on_batch_end("predict", step, logs)
+        with self._joining(batches):
+            for step, batch in enumerate(batches):
+                events.on_batch_begin("predict", step, logs)
+                results.append(self.predict_batch(self._split(batch, logs, step)[0]))
+                events.on_batch_end("predict", step, logs)
         events.on_end("predict", logs)
         outputs = list(zip(*results))
         return [*map(_stacked, outputs)] if stack_outputs else outputs

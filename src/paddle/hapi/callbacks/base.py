@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from oarlock.core.errors import AssertedError
+from paddle.distributed import get_rank
 
 
 def is_first_rank() -> bool:
     """Of several processes that train together, only this one prints and writes."""
-    return os.environ.get("PADDLE_TRAINER_ID", "0") in ("", "0")
+    return get_rank() == 0
 
 
 def first_number(value: Any) -> float:

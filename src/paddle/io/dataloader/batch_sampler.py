@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Iterable, Iterator
 from numbers import Integral
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.core.errors import AssertedError
+from paddle.distributed import get_rank, get_world_size
 from paddle.io.dataloader.dataset import IterableDataset
 from paddle.io.dataloader.sampler import RandomSampler, Sampler, SequenceSampler
 
@@ -68,7 +68,7 @@ class BatchSampler(Sampler[list[int]]):
 class DistributedBatchSampler(BatchSampler):
     """One process's share of the batches. The first samples repeat, so that shares are equal.
 
-    `num_replicas` and `rank` default to the variables PADDLE_TRAINERS_NUM and PADDLE_TRAINER_ID.
+    `num_replicas` and `rank` default to those of the job.
     The shuffle depends only on the epoch, which counts up by itself.
     """
 
@@ -83,9 +83,9 @@ class DistributedBatchSampler(BatchSampler):
     ) -> None:
         check_batching("DistributedBatchSampler", batch_size, shuffle=shuffle, drop_last=drop_last)
         if num_replicas is None:
-            num_replicas = int(os.environ.get("PADDLE_TRAINERS_NUM") or 1)
+            num_replicas = get_world_size()
         if rank is None:
-            rank = int(os.environ.get("PADDLE_TRAINER_ID") or 0)
+            rank = get_rank()
         if not all(isinstance(n, Integral) for n in (rank, num_replicas)) or not (
             0 <= rank < num_replicas
         ):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 from oarlock.core import dtypes, sizes
 from oarlock.core.errors import AssertedError
@@ -92,7 +93,6 @@ def standardised(
     return maps.cast(deviation * scale + shift, x.dtype), mean, variance
 
 
-@fused
 def _by_batch(
     x: Tensor,
     running_mean: Tensor,
@@ -102,21 +102,48 @@ def _by_batch(
     axis: int,
     epsilon: float,
     momentum: float,
+    summed: Callable[[Tensor], Tensor] | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The result, and the new running mean and variance."""
+    """The result, and the new running mean and variance. `summed` adds over the batch's parts."""
     axes = [index for index in range(x.ndim) if index != axis]
     count = math.prod(x._shape[index] for index in axes)
-    result, mean, variance = standardised(
-        x, lambda values: mean_over(values, axes), weight, bias, axis, epsilon
-    )
+    total = creation.constant(count, dtypes.int64)
+    total = summed(total) if summed else total
+
+    def average(values: Tensor) -> Tensor:
+        if summed is None:
+            return mean_over(values, axes)
+        return summed(reduce_sum(values, axes, True)) / max(int(total), 1)
+
+    result, mean, variance = standardised(x, average, weight, bias, axis, epsilon)
 
     def moved(running: Tensor, statistic: Tensor) -> Tensor:
         old = maps.widened(running)
         new = maps.cast(views.reshape(views.stop_gradient(statistic), old._shape), old.dtype)
         new = maps.cast(old * momentum + new * (1 - momentum), running.dtype)
-        return where(creation.constant(count, dtypes.int64) > 0, new, running)
+        return where(total > 0, new, running)
 
     return result, moved(running_mean, mean), moved(running_variance, variance)
+
+
+_by_own_batch = fused(_by_batch)
+
+
+def tracking(
+    x: Tensor,
+    running_mean: Tensor,
+    running_var: Tensor,
+    *settings: Any,
+    normalise: Callable[..., tuple[Tensor, Tensor, Tensor]] = _by_batch,
+) -> Tensor:
+    """`x` normalised by the batch's statistics, towards which the running ones move."""
+    with using(state.graph, grad=False):  # copies, since backward refuses what was overwritten
+        old = maps.copy(running_mean), maps.copy(running_var)
+    result, mean, variance = normalise(x, *old, *settings)
+    with using(state.graph, grad=False):
+        writes.write(running_mean, mean, consume=True)
+        writes.write(running_var, variance, consume=True)
+    return result
 
 
 @operator(method=False)
@@ -147,10 +174,5 @@ def batch_norm(
     bias = optional_vector(bias, "bias", x._shape[axis])
     if not training if use_global_stats is None else use_global_stats:
         return _by_running(x, running_mean, running_var, weight, bias, axis, epsilon)
-    with using(state.graph, grad=False):  # copies, since backward refuses what was overwritten
-        old = maps.copy(running_mean), maps.copy(running_var)
-    result, mean, variance = _by_batch(x, *old, weight, bias, axis, epsilon, float(momentum))
-    with using(state.graph, grad=False):
-        writes.write(running_mean, mean, consume=True)
-        writes.write(running_var, variance, consume=True)
-    return result
+    settings = weight, bias, axis, epsilon, float(momentum)
+    return tracking(x, running_mean, running_var, *settings, normalise=_by_own_batch)

@@ -8,6 +8,8 @@ from oarlock.core import dtypes
 from oarlock.core.tensor import Tensor
 from paddle._arguments import DTypeLike, as_dtype
 from paddle.nn import functional
+from paddle.nn.functional._operands import as_floats
+from paddle.nn.functional.batch_norm import as_epsilon, channel_axis, tracking
 from paddle.nn.initializer import Constant
 from paddle.nn.layer._keywords import shown
 from paddle.nn.layer.layers import Layer
@@ -176,7 +178,7 @@ class BatchNorm3D(_BatchNormBase):
 
 
 class SyncBatchNorm(_BatchNormBase):
-    """Batch norm whose statistics are those of all processes, of which there is only one.
+    """Batch norm whose statistics are those of all ranks' batches together, in training.
 
     A weight or bias whose attribute is False exists all the same, and is not trained.
     """
@@ -201,6 +203,20 @@ class SyncBatchNorm(_BatchNormBase):
 
     def forward(self, x: Tensor) -> Tensor:
         return super().forward(x)
+
+    def _normalise(self, x: Tensor, data_format: str, use_global_stats: bool | None) -> Tensor:
+        from paddle.distributed import _batch_norm, is_initialized
+
+        by_running = not self.training if use_global_stats is None else use_global_stats
+        if by_running or not is_initialized():
+            return super()._normalise(x, data_format, use_global_stats)
+        axis = channel_axis(x, data_format)
+        if x._shape[axis] != self._num_features:
+            shape = list(x._shape)
+            raise ValueError(f"SyncBatchNorm: needs {self._num_features} channels, got {shape}")
+        tensors = as_floats(x), self._mean, self._variance, self.weight, self.bias
+        numbers = axis, as_epsilon(self._epsilon), float(self._momentum)
+        return tracking(*tensors, *numbers, _batch_norm.sum_over_ranks)
 
     @classmethod
     def convert_sync_batchnorm(cls, layer: Layer) -> Layer:

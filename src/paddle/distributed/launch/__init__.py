@@ -1,0 +1,1 @@
+"""Starting the ranks of a job: `python -m paddle.distributed.launch`."""
