@@ -148,23 +148,43 @@ class _Schedule:
         self._open.update(dict.fromkeys(group.writes, group))
 
 
-def _sources_first(steps: Iterable[Any]) -> list[Any]:
-    """NumPy calls without operands, such as random draws, go where they part no kernels."""
+def _writes(step: Any) -> list[Buffer | None]:
+    if isinstance(step, (HostCall, Routine)):
+        return list(step.writes)
+    if isinstance(step, Product):
+        return [step.c.buffer]
+    return [store.target.buffer for store in ([step] if isinstance(step, Store) else step)]
+
+
+def _split_off_sources(steps: Iterable[Any]) -> tuple[list[Any], list[Any]]:
+    """Those that can go first, where they part no kernels, and the others.
+
+    They are NumPy calls without operands, such as random draws, and single numbers that need
+    nothing else, such as an optimizer's rates.
+    """
     sources: list[Any] = []
     others: list[Any] = []
+    later: set[Buffer | None] = set()
     in_order = False
     for step in steps:
-        if isinstance(step, HostCall) and step.primitive.impure and step.operands:
-            in_order = True
-        early = isinstance(step, HostCall) and not (step.operands or in_order)
+        if isinstance(step, HostCall):
+            in_order = in_order or bool(step.primitive.impure and step.operands)
+            early = not (step.operands or in_order)
+        else:
+            single = isinstance(step, Store) and all(size == 1 for size in step.shape)
+            early = single and not step.target.buffer.joined and later.isdisjoint(step.reads())
         (sources if early else others).append(step)
-    return sources + others
+        later.update(() if early else _writes(step))
+    return sorted(sources, key=lambda step: isinstance(step, Store)), others
 
 
 def schedule(steps: Iterable[Any], outputs: Sequence[Buffer]) -> list[Scheduled]:
     """The steps merged, in an order in which they can run."""
     made = _Schedule()
-    for step in _sources_first(steps):
+    sources, others = _split_off_sources(steps)
+    for number, step in enumerate([*sources, *others]):
+        if number == len(sources):
+            made.close(buffer for source in sources for buffer in _writes(source) if buffer)
         if isinstance(step, Store):
             made.add_store(step)
         elif isinstance(step, HostCall):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 import time
 from collections.abc import Sequence
 
@@ -23,6 +22,8 @@ def dump_tape(roots: Sequence[Node], folder: str) -> None:
                 nodes.append(edge)
             lines.append(f"  {numbers[node]} -> {numbers[edge]};\n")
     os.makedirs(folder, exist_ok=True)
+    import tempfile  # slow to import
+
     descriptor, _ = tempfile.mkstemp("_backward_graph.dot", time.strftime("%F_%H%M%S_"), folder)
     with open(descriptor, "w", encoding="utf-8") as file:
         file.writelines(["digraph backward {\n", *lines, "}\n"])

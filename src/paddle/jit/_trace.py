@@ -265,7 +265,10 @@ class Trace:
         before = state.grad
         try:
             for (slot, counted, state.grad), value in zip(self._written, outputs):
-                writes.write(inputs[slot], value, consume=True, counted=counted)
+                if counted or state.grad or inputs[slot]._storage:
+                    writes.write(inputs[slot], value, consume=True, counted=counted)
+                else:
+                    inputs[slot]._data = value._data
         finally:
             state.grad = before
         for slot, kind, index in self._gradients_set:
