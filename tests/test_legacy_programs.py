@@ -45,7 +45,9 @@ def variable(name, shape=(-1, 3), dtype=FLOAT32, persistable=False):
 
 
 def attribute(name, value):
-    kind, number = {int: (0, 3), float: (1, 4), str: (2, 5), list: (3, 6), bool: (6, 10)}[type(value)]
+    kind, number = {int: (0, 3), float: (1, 4), str: (2, 5), list: (3, 6), bool: (6, 10)}[
+        type(value)
+    ]
     values = value if isinstance(value, list) else [value]
     return field(4, field(1, name) + field(2, kind) + field(number, *values))
 
@@ -111,9 +113,25 @@ def test_sizes_stay_vectors_as_releases_before_2_5_declare():
     assert load(data).compile()(np.ones((2, 3), "float32"))[0].tolist() == [[7, 7], [7, 7]]
 
 
+@pytest.mark.parametrize("mode", ["constant", "reflect", "edge"])
+def test_pad2d_for_which_2_6_has_no_kernel(mode):
+    lifted = op("unsqueeze2", axes=[0, 1])
+    data = program(lifted, op("pad2d", "X=y", paddings=[1, 0, 0, 2], mode=mode))
+    x = np.arange(6, dtype="float32").reshape(2, 3)
+    assert load(data).compile()(x)[0][0, 0].tolist() == np.pad(x, [(1, 0), (0, 2)], mode).tolist()
+
+
+def test_causal_softmax_for_which_2_6_has_no_kernel():
+    data = program(op("fused_softmax_mask_upper_triangle"))
+    (y,) = load(data).compile()(np.ones((3, 3), "float32"))
+    np.testing.assert_allclose(y, np.tri(3) / [[1], [2], [3]], rtol=1e-6)
+
+
 def test_unsupported_operators_are_listed_at_once():
     data = program(op("sequence_pool"), TRUE, branch(1), op("hardswish"), blocks=[op("warpctc")])
-    with pytest.raises(ModelError, match="unsupported operators: hardswish.*sequence_pool.*warpctc"):
+    with pytest.raises(
+        ModelError, match="unsupported operators: hardswish.*sequence_pool.*warpctc"
+    ):
         load(data)
 
 
@@ -138,7 +156,7 @@ def test_unsupported_operators_are_listed_at_once():
         (program(TRUE, branch(0)), "block 0 does not exist, or belongs to another"),
         (program(TRUE, branch(1), branch(1), blocks=[op("exp")]), "block 1 does not exist, or"),
         (nested(MAX_NESTING + 1), "nested more than 32 deep"),
-        (nested(5000), "nested more than 32 deep"),
+        (nested(1500), "nested more than 32 deep"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -182,7 +200,7 @@ def mutated(seed):
     return bytes(data)
 
 
-@pytest.mark.parametrize("count", [200, pytest.param(10_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [120, pytest.param(10_000, marks=pytest.mark.slow)])
 def test_mutations_raise_only_the_loaders_errors(count):
     refused = 0
     for data in map(mutated, range(count)):

@@ -1,4 +1,4 @@
-"""Networks in the manner of PaddleOCR 2, for PaddlePaddle 2 to export. It imports this file itself."""
+"""Networks like PaddleOCR 2's, for PaddlePaddle 2 to export. It imports this file itself."""
 
 import paddle
 import paddle.nn.functional as F

@@ -35,11 +35,16 @@ def peer(pytestconfig):
 
 
 def run_exported(prefix, batches):
+    """Each run loads the model again: 2.6.2 fails on the second run of a loop with arrays."""
     paddle.enable_static()
-    executor = paddle.static.Executor()
-    with paddle.static.scope_guard(paddle.static.Scope()):
-        program, names, outputs = paddle.static.load_inference_model(prefix, executor)
-        return [executor.run(program, dict(zip(names, batch)), outputs) for batch in batches]
+    runs = []
+    for batch in batches:
+        executor = paddle.static.Executor()
+        with paddle.static.scope_guard(paddle.static.Scope()):
+            program, names, outputs = paddle.static.load_inference_model(prefix, executor)
+            results = executor.run(program, dict(zip(names, batch)), outputs, return_numpy=False)
+            runs.append(list(map(np.array, results)))
+    return runs
 
 
 def append_operator(kind, inputs, outputs="Out", **attributes):
@@ -77,7 +82,8 @@ def export_network(prefix, module, name, inputs, batches):
     """Batch norms take their statistics from the first batch, or a deep net would give zeros."""
     if HERE not in sys.path:
         sys.path.append(HERE)
-    network = getattr(importlib.import_module(module), name)()
+    options = {"num_classes": 0} if name == "vgg11" else {}  # its classifier has 500 MB
+    network = getattr(importlib.import_module(module), name)(**options)
     norms = [layer for layer in network.sublayers() if hasattr(layer, "_variance")]
     if norms and module != "exported_networks":
         for layer in norms:
@@ -141,6 +147,7 @@ def test_network(peer, tmp_path, network):
 @pytest.mark.parametrize("name", VISION.split())
 def test_vision_model(peer, tmp_path, name):
     side = {"LeNet": 28, "alexnet": 224, "googlenet": 224, "inception_v3": 107}.get(name, 64)
-    inputs = [(("n", 1 if name == "LeNet" else 3, "h", "w"), "float32")]
+    plane = (side, side) if "shufflenet" in name else ("h", "w")  # or 2.6.2 cannot export it
+    inputs = [(("n", 1 if name == "LeNet" else 3, *plane), "float32")]
     sizes = [{"n": 3, "h": side, "w": side}, {"n": 1, "h": side + 1, "w": side + 2}]
     check_network(peer, tmp_path, "paddle.vision.models", name, inputs, sizes, 2e-3)

@@ -43,7 +43,7 @@ _rule(
 )
 _rule(
     "elementwise_add>add elementwise_sub>subtract elementwise_mul>multiply elementwise_div>divide "
-    "elementwise_floordiv>divide_towards_zero elementwise_mod>remainder elementwise_pow "
+    "elementwise_floordiv>floor_divide elementwise_mod>remainder elementwise_pow "
     "elementwise_max>maximum elementwise_min>minimum elementwise_fmax>fmax elementwise_fmin>fmin "
     "elementwise_heaviside>heaviside equal not_equal less_than less_equal greater_than "
     "greater_equal equal_all logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor "

@@ -105,8 +105,8 @@ class _Translation:
                 raise FormatError(f"its operator {kind:.80} is not valid: {cause}") from error
         self.flush()
 
-    def inner(self, block: Block, replaced: Mapping[Value, Any]) -> _Translation:
-        scope, chain = self.scope.new_child(), self.replaced.new_child(dict(replaced))
+    def inner(self, block: Block, replaced: dict[Value, Any]) -> _Translation:
+        scope, chain = self.scope.new_child(), self.replaced.new_child(replaced)
         return _Translation(self.program, block.operations, scope, chain, self.depth + 1)
 
     def flush(self) -> None:
@@ -205,8 +205,7 @@ class _Translation:
 
     def assign(self, op: Op) -> None:
         (source,), (target,) = op.inputs["X"], op.outputs["Out"]
-        if value := self.find(source):
-            self.scope[target] = value
+        self.scope[target] = self.read(source)
 
     def port(self, op: Op) -> None:
         (name,) = op.outputs["Out"] if op.type == "feed" else op.inputs["X"]

@@ -31,7 +31,7 @@ _FIXED: dict[str, dict[str, Any]] = {  # attributes that can have no other value
     "conditional_block": {"is_scalar_condition": True},
 }
 ONE_AXIS_AT_LEAST = {*_REDUCTIONS.split(), "slice", "strided_slice", "mean", "size", "p_norm"}
-ONE_AXIS_AT_LEAST |= {"arg_max", "arg_min", "logsumexp", "squeeze2", "dot"}
+ONE_AXIS_AT_LEAST |= {"arg_max", "arg_min", "logsumexp", "squeeze2", "dot", "matmul", "matmul_v2"}
 """Before Paddle 2.5, these gave the shape [1] for a single number."""
 
 
@@ -79,6 +79,15 @@ def _values(op: Op, _: Variables) -> None:
     op.attributes["values"] = lists[0] if lists else []
     if "ValueTensor" in op.inputs:
         op.type = "set_value_with_tensor"
+
+
+@_rewrites("set_value")
+def _backward_ends(op: Op, _: Variables) -> None:
+    """A backward slice that runs to the very start is written with the end -1."""
+    ends, steps = op.attributes.get("ends", []), op.attributes.get("steps", [])
+    for at, (end, step) in enumerate(zip(ends, steps)):
+        if end == -1 and step < 0:
+            ends[at] = -(2**62)
 
 
 @_rewrites("isclose allclose")

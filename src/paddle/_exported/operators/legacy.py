@@ -55,11 +55,6 @@ def _at_axis(x: Raw, y: Raw, *, operator: str, axis: int, results: Raw) -> Raw:
     return _call(operator, x, y, results=results)
 
 
-@operation("divide_towards_zero", "maps")
-def _divide_towards_zero(x: Tensor, y: Tensor) -> Tensor:
-    return paddle.divide(x, y, rounding_mode="trunc")
-
-
 @operation("round_half_away", "maps")
 def _round_half_away(x: Tensor) -> Tensor:
     whole = paddle.trunc(x)
@@ -100,8 +95,12 @@ def _scaled_matmul(
     x: Tensor, y: Tensor, *, transpose_X: bool, transpose_Y: bool, alpha: float = 1.0
 ) -> Tensor:
     product = paddle.matmul(x, y, transpose_X, transpose_Y)
-    product = product if product.ndim else views.flatten(product)
     return product if alpha == 1 else product * alpha
+
+
+def _end(end: int, step: int) -> int:
+    """A backward slice that runs to the very start is written with the end -1."""
+    return -(2**62) if end == -1 and step < 0 else end
 
 
 @operation("decreasing_slice", "picks")
@@ -115,6 +114,7 @@ def _decreasing_slice(
     decrease_axis: Sequence[int] = (),
 ) -> Tensor:
     """A strided slice, in which each axis of `decrease_axis` is indexed by its start."""
+    ends = tuple(sizes.deferred(_end, *pair) for pair in zip(ends, steps, strict=True))
     bounds = list(zip(axes, starts, ends, steps, strict=True))
     ranges = [bound for bound in bounds if bound[0] not in decrease_axis]
     places = {axis: start for axis, start, _, _ in bounds if axis in decrease_axis}
