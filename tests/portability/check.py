@@ -61,7 +61,21 @@ def reductions():
 def vector_maths():
     wide = np.concatenate([np.linspace(-80, 80, 1001), [0, 1e-20, -1e-20, np.inf, -np.inf, np.nan]])
     for dtype in ("float32", "float64"):
-        for name in ("exp", "expm1", "log", "log1p", "tanh", "erf", "sin", "cos", "sqrt", "floor"):
+        for name in (
+            "exp",
+            "expm1",
+            "log",
+            "log1p",
+            "tanh",
+            "erf",
+            "sin",
+            "cos",
+            "sqrt",
+            "floor",
+            "log2",
+            "atan",
+            "asinh",
+        ):
             function, arrays = getattr(paddle, name), [wide.astype(dtype)]
             (actual,) = evaluate(function, arrays, dtype, True, False)
             (expected,) = evaluate(function, arrays, "float64", False, False)
@@ -86,6 +100,13 @@ def gather():
     index = paddle.to_tensor(np.random.default_rng(2).integers(0, 37, 45))
     for axis in (0, 1):
         agree(partial(paddle.gather, index=index, axis=axis), (37, 53))
+
+
+def scans_and_selections():
+    for axis in (0, 1):
+        agree(partial(paddle.cumsum, axis=axis), (37, 53))
+        agree(lambda x, axis=axis: paddle.cummax(x, axis)[0], (37, 53), backward=False)
+    agree(lambda x: paddle.topk(x.flip(1), 5)[0], (37, 53))
 
 
 def matmul():
@@ -120,6 +141,7 @@ CHECKS = {
         vector_maths,
         float16,
         gather,
+        scans_and_selections,
         matmul,
         convolution,
         thread_pool,
