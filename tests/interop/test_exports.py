@@ -23,6 +23,7 @@ def test_models(name, peer, tmp_path):
 def test_a_loaded_layer_has_gradients(peer, tmp_path):
     def gradients(layer, x):
         layer = paddle.jit.load(layer) if isinstance(layer, str) else layer
+        layer.train()
         layer(paddle.to_tensor(x)).square().sum().backward()
         return [[p.grad.numpy() for p in sorted(layer.parameters(), key=lambda p: p.size)]]
 

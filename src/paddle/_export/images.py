@@ -16,6 +16,7 @@ from paddle._export.primitives import arguments_of, paddings
 from paddle.nn import functional as F
 from paddle.nn.functional import _pools
 from paddle.nn.functional.conv import FORMATS
+from paddle.vision.ops import roi_align
 
 
 def _pool(b: Builder, out: Var, x: Var, how: _pools.Sliding, **attributes: Any) -> Value:
@@ -174,6 +175,31 @@ def _grid_sample(
         return None
     attributes = {"mode": mode, "padding_mode": padding_mode, "align_corners": bool(align_corners)}
     return b.emit("grid_sample", [x, grid], out, **attributes)
+
+
+@rule(roi_align)
+def _roi_align(
+    b: Builder,
+    out: Var,
+    x: Var,
+    boxes: Var,
+    boxes_num: Var,
+    spatial_scale: float,
+    sampling_ratio: int,
+    aligned: bool,
+) -> Value | None:
+    if not alike(out, x, boxes):
+        return None
+    return b.emit(
+        "roi_align",
+        [x, boxes, b.cast(boxes_num, dtypes.int32)],
+        out,
+        pooled_height=out.shape[2],
+        pooled_width=out.shape[3],
+        spatial_scale=float(spatial_scale),
+        sampling_ratio=int(sampling_ratio),
+        aligned=bool(aligned),
+    )
 
 
 @rule(F.pad)

@@ -271,7 +271,7 @@ def _insertion_points(b: Builder, out: Var, table: Var, values: Var, right: bool
 
 @rule("repeated_positions")
 def _repeated_positions(b: Builder, out: Var, repeats: Var, total: Any) -> Value:
-    positions = _iota(b, typed(repeats.shape, dtypes.int64), repeats.shape[0])  # type: ignore[arg-type]
+    positions = _iota(b, typed(repeats.shape, dtypes.int64), repeats.shape[0])
     name = "repeat_interleave_with_tensor_index"
     return b.emit(name, [positions, repeats], out, axis=0, output_size=-1)
 

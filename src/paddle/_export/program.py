@@ -31,7 +31,7 @@ class Export(NamedTuple):
 
     def arrays(self) -> dict[str, np.ndarray]:
         """The parameters' values. Those of a Program's variables are in the global scope."""
-        find = global_scope()._tensor_for
+        find: Any = global_scope()._tensor_for
         return {
             name: writes.array_of(x if getattr(x, "_initializers", None) is None else find(x))
             for name, x in self.parameters.items()

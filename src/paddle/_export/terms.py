@@ -45,7 +45,7 @@ class Term:
         self.key = (name, kind, *map(_key, operands))
 
     def __bool__(self) -> bool:
-        condition = self if self.kind is bool else self != 0
+        condition: Any = self if self.kind is bool else self != 0
         if (outcome := _decided.get().get(condition.key)) is None:
             raise _UndecidedError(condition)
         return outcome

@@ -32,6 +32,7 @@ def accepts(operation: Operation) -> bool:
 
 
 def _write(g: OnnxGraph, operations: Sequence[Operation]) -> None:
+    made: Any
     for operation in operations:
         if operation.blocks:
             made = (_branch if operation.name == "if" else _loop)(g, operation)
