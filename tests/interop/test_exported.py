@@ -169,7 +169,7 @@ def test_network(peer, tmp_path, name):
 
 
 def export_vision_model(prefix, name, size, options):
-    fixed = name in ("LeNet", "alexnet", "googlenet")
+    fixed = name.startswith(("LeNet", "alexnet", "googlenet", "shufflenet"))
     shape = ("n", 1 if name == "LeNet" else 3, *((size, size) if fixed else ("h", "w")))
     choices = [{"n": 1, "h": size, "w": size}, {"n": 2, "h": size + 9, "w": size + 32}]
     model = getattr(paddle.vision.models, name)(**options)

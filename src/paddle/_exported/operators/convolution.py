@@ -11,8 +11,13 @@ from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, maps, views
 from oarlock.primitives.arithmetic import minimum
 from paddle._exported.registry import Sizes, operation
+from paddle._operator import operator
 from paddle.nn.functional import _pools
 from paddle.nn.functional.conv import FORMATS
+
+# As named steps of a graph, which an export can recognise.
+_max_pool = operator(method=False)(_pools.max_pool)
+_avg_pool = operator(method=False)(_pools.avg_pool)
 
 
 def layout(x: Tensor, data_format: str) -> str:
@@ -112,13 +117,13 @@ def _pool(
     padding, adaptive = _padding(paddings, padding_algorithm), adaptive or global_pooling
     how, last = _windows(x, window, strides, padding, ceil_mode, adaptive, data_format)
     if pooling_type == "max":
-        return _pools.max_pool(x, how, last, False)
+        return _max_pool(x, how, last, False)
     if pooling_type == "lp":
         return _pools.lp_pool(x, how, last, norm_type)
     if pooling_type != "avg":
         raise ValueError(f"pooling_type must be 'max', 'avg' or 'lp', got {pooling_type!r}")
     if exclusive or adaptive or all(low == high for low, high in how.padding):
-        return _pools.avg_pool(x, how, last, exclusive)
+        return _avg_pool(x, how, last, exclusive)
     return _inclusive_average(x, how, last)
 
 

@@ -142,11 +142,10 @@ def _multiclass_kernel(
 ) -> list[np.ndarray]:
     rows, places = [np.empty((0, 6))], [np.empty(0)]
     for own, table, numbers in _images(boxes, scores, counts):
-        label, at = _chosen(own, table, count=after + 1 if after >= 0 else -1, **rule).T
-        if 0 <= after < len(at):
-            top = suppression.best(table[label, at], after)
-            top = top[np.lexsort((at[top] if scores.ndim == 2 else 0 * top, label[top]))]
-            label, at = label[top], at[top]
+        label, at = _chosen(own, table, count=after, **rule).T
+        top = suppression.best(table[label, at], after)
+        top = top[np.lexsort((at[top] if scores.ndim == 2 else top, label[top]))]
+        label, at = label[top], at[top]
         rows.append(np.column_stack([label, table[label, at], own[label, at]]))
         places.append(numbers[label, at])
     return [np.concatenate(rows), np.concatenate(places)[:, None], np.array([*map(len, rows[1:])])]
