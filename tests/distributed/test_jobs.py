@@ -1,0 +1,82 @@
+import socket
+import sys
+
+import pytest
+
+from distributed.jobs import HERE, LAUNCH, MPIEXEC, needs_mpi, run, run_together
+from oarlock.core import system
+
+FAULTS = HERE / "faults.py"
+WITHOUT_MPI = "import sys; sys.modules['mpi4py'] = None; "
+
+
+def launched(count):
+    return *LAUNCH, "--nproc_per_node", count
+
+
+@pytest.mark.parametrize("program", ["collectives.py", "training.py"])
+@pytest.mark.parametrize("count", [pytest.param(n, marks=needs_mpi) for n in (2, 3)])
+def test_every_rank_passes_its_checks(tmp_path, program, count):
+    status, output = run(tmp_path, *launched(count), HERE / program)
+    assert status == 0 and "all passed" in output, output
+    for rank in range(count):
+        assert "all passed" in (tmp_path / "log" / f"workerlog.{rank}").read_text()
+
+
+def test_a_world_of_one_needs_no_mpi(tmp_path):
+    code = "import collectives, jobs; jobs.run_checks(vars(collectives)); "
+    code += "import training; jobs.run_checks(vars(training))"
+    path = f"sys.path.insert(0, {str(HERE)!r}); "
+    status, output = run(tmp_path, sys.executable, "-c", WITHOUT_MPI + path + code)
+    assert status == 0 and output.count("all passed") == 2, output
+
+
+def test_more_ranks_say_what_to_install(tmp_path):
+    code = WITHOUT_MPI + "import paddle; paddle.distributed.init_parallel_env()"
+    status, output = run(tmp_path, sys.executable, "-c", code, PADDLE_TRAINERS_NUM="2")
+    assert status and "pip install 'oarlock[distributed]'" in output
+
+
+@needs_mpi
+@pytest.mark.parametrize(
+    ("launcher", "fault", "message"),
+    [
+        ("launch", "raise", "KeyError: 'in the middle'"),
+        ("launch", "early", "KeyError: 'before the start'"),
+        ("launch", "kill", "Rank 1 was killed by signal 9"),
+        ("mpiexec", "raise", "KeyError: 'in the middle'"),
+        ("mpiexec", "early", "KeyError: 'before the start'"),
+        ("mpiexec", "leave", "all_reduce: rank 1 has exited without taking part"),
+    ],
+)
+def test_one_rank_ends_the_job(tmp_path, launcher, fault, message):
+    start = launched(2) if launcher == "launch" else (MPIEXEC, "-n", 2, sys.executable)
+    status, output = run(tmp_path, *start, FAULTS, fault, limit=30, OMP_NUM_THREADS=None)
+    assert status and message in output and "rank 0 has" not in output, output
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("OMP_NUM_THREADS", raising=False)
+        assert fault == "early" or f"threads {max(1, system.thread_count() // 2)}" in output
+
+
+@needs_mpi
+def test_spawn_raises_the_error_of_a_rank(tmp_path):
+    status, output = run(tmp_path, sys.executable, FAULTS, "spawn")
+    before, _, error = output.partition("RuntimeError: spawn: the job failed")
+    assert status and before.count("has 3") == 2 and "in the middle" in error, output
+
+
+@needs_mpi
+def test_two_launchers_make_one_job(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        options = "--nnodes", 2, "--master", f"127.0.0.1:{free.getsockname()[1]}"
+    commands = [(*launched(n + 1), *options, "--rank", n, FAULTS, "none") for n in range(2)]
+    for rank, (status, output) in enumerate(run_together(tmp_path, *commands)):
+        assert status == 0 and f"rank {rank} has 6" in output, output
+
+
+@needs_mpi
+@pytest.mark.slow
+@pytest.mark.skipif(system.memory_size() < 20 << 30, reason="needs 20 GiB of memory")
+def test_tensors_over_two_gigabytes(tmp_path):
+    status, output = run(tmp_path, *launched(2), FAULTS, "large", limit=300)
+    assert status == 0 and "rank 0 has 3" in output, output
