@@ -54,7 +54,7 @@ def check_reductions():
             got, wanted = (t.astype(wide).numpy() for t in (x, wanted.astype(dtype)))
             np.testing.assert_allclose(got, wanted, 2e-7)
     for op in ReduceOp.MAX, ReduceOp.MIN:
-        x = paddle.to_tensor([np.nan if RANK == r else 1.0 for r in RANKS] + [-1.0 - RANK])
+        x = paddle.to_tensor([np.nan if r == RANK else 1.0 for r in RANKS] + [-1.0 - RANK])
         dist.all_reduce(x, op)
         same(x, paddle.to_tensor([np.nan] * SIZE + [-1.0 if op == ReduceOp.MAX else -1.0 * SIZE]))
     total = sum(map(of, RANKS))

@@ -1,8 +1,11 @@
 """A job in which rank 1 ends in the way that the argument names."""
 
 import os
+import re
 import signal
 import sys
+import time
+from pathlib import Path
 
 import paddle
 import paddle.distributed as dist
@@ -21,6 +24,10 @@ def work(fault):
         raise KeyError("in the middle")
     if fault == "kill" and is_chosen:
         os.kill(os.getpid(), signal.SIGKILL)
+    if fault == "launcher" and is_chosen:
+        orders = Path(f"/proc/{os.getppid()}/environ").read_text()
+        os.kill(int(re.search(r'"launcher": (\d+)', orders)[1]), signal.SIGKILL)
+        time.sleep(60)
     if fault == "leave" and is_chosen:
         sys.exit()
     if fault == "large":

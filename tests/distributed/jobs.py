@@ -36,7 +36,8 @@ def _marked(mark):
 def run_together(folder, *commands, limit=90, **variables):
     """The status and the output of each command."""
     mark = uuid.uuid4().hex
-    environment = os.environ | {"JOB_MARK": mark, "OMP_NUM_THREADS": "1"} | variables
+    environment = os.environ | {"JOB_MARK": mark, "OMP_NUM_THREADS": "1", "OARLOCK_AMP": "1"}
+    environment |= variables
     environment = {name: value for name, value in environment.items() if value is not None}
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     processes = [

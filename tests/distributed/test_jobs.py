@@ -1,3 +1,5 @@
+import os
+import shutil
 import socket
 import sys
 
@@ -80,3 +82,21 @@ def test_two_launchers_make_one_job(tmp_path):
 def test_tensors_over_two_gigabytes(tmp_path):
     status, output = run(tmp_path, *launched(2), FAULTS, "large", limit=300)
     assert status == 0 and "rank 0 has 3" in output, output
+
+
+@needs_mpi
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_no_rank_outlives_a_killed_launcher(tmp_path):
+    status, output = run(tmp_path, *launched(2), FAULTS, "launcher", limit=30)
+    assert status == -9 and "was killed" in output, output
+
+
+@needs_mpi
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("ip") or os.geteuid() != 0, reason="needs ip, and root")
+def test_the_example_resumes_across_namespaces(tmp_path):
+    example = HERE.parents[1] / "examples" / "train_two_machines.py"
+    status, output = run(tmp_path, sys.executable, example)
+    assert status == 0 and "Rank 1 was killed" in output and "after epoch 3" in output, output
+    assert float(output.partition("epoch 6: accuracy ")[2].split()[0]) > 0.95
+    assert int(output.partition("machine sent ")[2].split()[0]) > 6 * 16 * 1282 * 4

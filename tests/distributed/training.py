@@ -1,5 +1,7 @@
 """Ranks on a share of each batch must reach the weights of one process on the whole."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -67,6 +69,7 @@ def check_data_parallel():
     close(train(model, adam(model)), alone())
     model = paddle.DataParallel(network(RANK))
     close(train(model, adam(model), passes=paddle.jit.to_static(backward)), alone())
+    model = copy.deepcopy(model)
     assert model.set_state_dict(network(0).state_dict()) == ([], [])
     close(
         train(model, adam(model), passes=lambda m, x: backward(lambda x: recompute(m, x), x)),
@@ -210,7 +213,9 @@ def check_model():
     layers, whole = (nn.Sequential(network(seed), nn.Linear(1, 2)) for seed in (RANK, 0))
     model, optimizer = paddle.Model(layers), adam(whole)
     model.prepare(adam(layers), nn.CrossEntropyLoss(), paddle.metric.Accuracy())
-    model.fit(paddle.io.TensorDataset([x, y]), None, 6 // SIZE, shuffle=False, verbose=0)
+    model.fit(
+        paddle.io.TensorDataset([x, y]), None, 6 // SIZE, shuffle=False, verbose=0, num_workers=1
+    )
     for rows in slice(6), slice(6, 12):
         nn.functional.cross_entropy(whole(x[rows]), y[rows]).backward()
         optimizer.step()

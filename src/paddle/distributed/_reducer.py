@@ -5,15 +5,17 @@ from __future__ import annotations
 import bisect
 import collections
 import contextlib
+import copy
 import itertools
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from oarlock.core import autograd, memory
-from oarlock.core.state import quiet, using
+from oarlock.core.state import quiet, state, using
 from oarlock.core.tape import Node, serials
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives import maps
@@ -21,6 +23,7 @@ from paddle.distributed._channel import Channel, Operation
 
 _FORWARDS_KEPT = 1024
 
+_plain_backward = autograd.backward
 _reducers: weakref.WeakValueDictionary[int, Reducer] = weakref.WeakValueDictionary()
 _busy: set[int] = set()  # the threads that are in a backward pass
 
@@ -94,7 +97,11 @@ class Reducer:
             maxlen=_FORWARDS_KEPT
         )
         _reducers[next(serials)] = self
-        autograd.overseer = _oversee
+        autograd.backward = _backward  # a process that averages nothing keeps the plain one
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Reducer:
+        parameters, owners = copy.deepcopy((self._parameters, self.owners), memo)
+        return Reducer(self.channel, parameters, self._sizes, owners)
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -115,7 +122,7 @@ class Reducer:
         filling: dict[object, tuple[list[Tensor], int]] = {}
         lists: list[list[Tensor]] = []
         for parameter in self._parameters():
-            if parameter._node is None:
+            if parameter._node is None or getattr(parameter, "no_sync", False):
                 continue
             key = parameter.dtype, self.owners.get(parameter)
             members, size = filling.get(key, ([], 0))
@@ -202,12 +209,13 @@ def _hurried(leaves: Mapping[Node, float]) -> Iterator[None]:
             leaf.serial = serial
 
 
-def _oversee(roots: Sequence[Node], run: Callable[[Callable[[Node], None]], None]) -> None:
+def _backward(seeds: Sequence[tuple[Node, Tensor]], retain: bool) -> None:
+    """`autograd.backward`, which also averages the gradients of the models that it goes through."""
     thread = threading.get_ident()
-    if thread in _busy or not _reducers:
-        run(lambda node: None)
+    if thread in _busy or not _reducers or state.graph is not None:
+        _plain_backward(seeds, retain)
         return
-    last = _last_readers(roots)
+    last = _last_readers([node for node, _ in seeds])
     numbers = sorted(node.serial for node in last)
     by_channel: dict[Channel, list[Reducer]] = {}
     for _, reducer in sorted(_reducers.items()):
@@ -215,14 +223,15 @@ def _oversee(roots: Sequence[Node], run: Callable[[Callable[[Node], None]], None
             by_channel.setdefault(reducer.channel, []).append(reducer)
     passes = list(map(_Pass, by_channel.values()))
 
-    def arrived(node: Node) -> None:
+    def arrive(node: Node, g: Tensor) -> None:
+        autograd._accumulate(node, g)
         for each in passes:
             each.arrived(node)
 
     _busy.add(thread)
     try:
         with _hurried({n: last[n] for each in passes for n in each.places if n and n in last}):
-            run(arrived)
+            autograd._propagate(seeds, arrive, None, retain, False)
     finally:
         _busy.remove(thread)
     for each in passes:

@@ -63,11 +63,7 @@ class DataParallel(Layer):
     def _connect(self, group: Group, sizes: tuple[float, float]) -> None:
         layers = self._layers
         copy_from_first([*layers.parameters(), *layers.buffers()], group)
-        self._reducer = Reducer(
-            group._gradients,
-            lambda: (p for p in layers.parameters() if not getattr(p, "no_sync", False)),
-            sizes,
-        )
+        self._reducer = Reducer(group._gradients, layers.parameters, sizes)
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
         if self._reducer is None or not (state.grad and self.grad_need_sync):

@@ -22,7 +22,7 @@ def _last_words(log: Path, start: int) -> str:
     with log.open("rb") as file:
         file.seek(max(start, log.stat().st_size - _BYTES_SHOWN))
         lines = file.read().decode(errors="replace").splitlines()[-_LINES_SHOWN:]
-    return "\n".join([f". The end of {log}:", *lines])
+    return "\n".join([f". The end of {log}:", *lines]) if lines else ""
 
 
 def _wait(rank: subprocess.Popen[bytes], launcher: int) -> int:

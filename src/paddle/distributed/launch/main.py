@@ -106,7 +106,7 @@ def _run(options: argparse.Namespace) -> int:
         first, process, conclude = started
         log = log_of(options.log_dir, first)
         if options.log_level in ("DEBUG", "INFO"):
-            print(f"launch: {job.count} ranks here; showing {log}", file=sys.stderr)
+            print(f"launch: showing {log}", file=sys.stderr)
         return conclude(_show(log, sizes.get(log, 0), process))
     finally:
         job.stop()
