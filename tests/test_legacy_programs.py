@@ -127,10 +127,20 @@ def test_causal_softmax_for_which_2_6_has_no_kernel():
     np.testing.assert_allclose(y, np.tri(3) / [[1], [2], [3]], rtol=1e-6)
 
 
+def test_assertions_and_printing_take_effect(capfd):
+    shown = op("print", "In=x", first_n=-1, message="seen", summarize=3, print_phase="BOTH")
+    flag = variable("c", [], BOOL) + op("is_empty", outputs="Out=c")
+    run = load(program(shown, flag, op("assert", "Cond=c", ""))).compile()
+    assert run(np.ones((0, 3), "float32"))[0].shape == (0, 3)
+    assert "seen" in "".join(capfd.readouterr())
+    with pytest.raises(ValueError, match="assertion"):
+        run(np.ones((1, 3), "float32"))
+
+
 def test_unsupported_operators_are_listed_at_once():
     data = program(op("sequence_pool"), TRUE, branch(1), op("hardswish"), blocks=[op("warpctc")])
     with pytest.raises(
-        ModelError, match="unsupported operators: hardswish.*sequence_pool.*warpctc"
+        ModelError, match=r"unsupported operators: hardswish.*sequence_pool.*warpctc"
     ):
         load(data)
 

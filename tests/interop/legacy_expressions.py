@@ -54,12 +54,14 @@ OLD = [
     "P.static.nn.switch_case(t[:1], {0: lambda: a, 1: lambda: b * 2}, lambda: a - b)",
     "P.static.nn.while_loop(lambda n, w: n < t.sum(), lambda n, w: [n + 1, w * 0.5 + b], "
     "[t.min(), a + 0])",
+    "L.lu(s, get_infos=True), L.lu_unpack(*L.lu(s)[:2]), L.lstsq(s, s * s)[0], L.matrix_rank(s)",
+    "P.signal.stft(z.reshape([2, -1]), 8, 4).abs(), F.gumbel_softmax(a, hard=True).sum(1)",
     "F.gather_tree(i.reshape([-1, 2, 3]), j.reshape([-1, 2, 3]) % 3)",
 ]
 # Expressions for Paddle 3 that hold one of these pieces are left out, for the reason given.
 LEFT_OUT = {
     "2.6.2 lacks it": "gammaln|sinc|copysign|gammaincc|_shift(i|baddbmm|svdvals|slice_scatter|"
-    "lp_pool2d|F.group_norm|_C_ops|P.round(a, 1)",
+    "lp_pool2d|F.group_norm|_C_ops|atol=|P.round(a, 1)",
     "it refuses these arguments": "P.scatter(a,|F.interpolate(u|F.pad(v|F.pad(u|P.eye(P.shape|"
     "P.to_tensor([-1])|i[:, :1], 2.0|[0, P.shape(x)[3] % 5",
     "it crashes or fails on its own export": "rrelu|nanmedian|psroi_pool|is_causal",

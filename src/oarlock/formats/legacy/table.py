@@ -116,6 +116,12 @@ _rule("eig eigh", "X", "Eigenvalues Eigenvectors")
 _rule("eigvalsh", "X", "Eigenvalues", "UPLO>uplo")
 _rule("svd", "X", "U S VH")
 _rule("qr", "X", "Q R")
+_rule("lu", "X", "Out Pivots Infos", "pivots>pivot")
+_rule("lu_unpack", "X Pivots", "Pmat L U")
+_rule("lstsq", "X Y @rcond", "Solution Residuals Rank SingularValues")
+_rule("matrix_rank")
+_rule("matrix_rank_tol", "X TolTensor")
+_rule("stft", "X Window")
 
 # Shapes
 _rule("shape size>numel", "Input")
@@ -240,6 +246,8 @@ _rule("lookup_table_v2>embedding lookup_table", "Ids W")
 _rule("label_smooth", "X PriorDist/-")
 _rule("rnn", "Input PreState* WeightList* SequenceLength/-", "Out - State*")
 _rule("fused_softmax_mask_upper_triangle>causal_softmax")
+_rule("gumbel_softmax clip_by_norm")
+_rule("fused_softmax_mask", "X Mask")
 
 # Images
 for _method in ("nearest", "linear", "bilinear", "bicubic", "trilinear"):
@@ -282,6 +290,10 @@ _rule(
     pixel_offset=True,
 )
 _rule("deformable_conv deformable_conv_v1>deformable_conv", "Input Offset Filter Mask/-", "Output")
+
+# Effects
+_rule("print", "In")
+_rule("assert", "Cond Data*/-", "")
 
 # Losses
 _rule(

@@ -196,7 +196,7 @@ class _Translation:
             copy = self.program.declared(op.outputs["Out"][0])
             operands[0] = self.emit(Operation("assign", operands[:1], [copy]))
         results = [self.result(slot, op) for slot in rule.results]
-        if not any(results):
+        if results and not any(results):
             raise ValueError(f"it lacks {rule.results[0]}")
         first = self.emit(Operation(rule.name, operands, results, _attributes(rule, named)))
         if op.type in variants.ONE_AXIS_AT_LEAST and first.shape == (1,):

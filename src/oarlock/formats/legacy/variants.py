@@ -130,6 +130,17 @@ def _repeat(op: Op, _: Variables) -> None:
         op.type = "repeat_interleave_with_tensor_index"
 
 
+@_rewrites("matrix_rank")
+def _rank(op: Op, _: Variables) -> None:
+    if "TolTensor" in op.inputs:
+        op.type = "matrix_rank_tol"
+
+
+@_rewrites("print")
+def _phase(op: Op, _: Variables) -> None:
+    op.attributes["print_phase"] = op.attributes.get("print_phase", "both").lower()
+
+
 @_rewrites("slice")
 def _slice(op: Op, variables: Variables) -> None:
     source, result = variables[op.inputs["Input"][0]], variables[op.outputs["Out"][0]]

@@ -21,7 +21,7 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
 
 
 class Message:
-    """Fields by number. One that is absent reads as zero or empty, and a repeated one as its last."""
+    """Fields by number. An absent one reads as zero or empty, and a repeated one as its last."""
 
     def __init__(self, data: bytes) -> None:
         self._fields: dict[int, list[int | bytes]] = {}

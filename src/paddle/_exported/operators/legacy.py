@@ -118,7 +118,8 @@ def _decreasing_slice(
     bounds = list(zip(axes, starts, ends, steps, strict=True))
     ranges = [bound for bound in bounds if bound[0] not in decrease_axis]
     places = {axis: start for axis, start, _, _ in bounds if axis in decrease_axis}
-    x = paddle.strided_slice(x, *map(list, zip(*ranges))) if ranges else x
+    columns: list[Any] = [list(column) for column in zip(*ranges)]
+    x = paddle.strided_slice(x, *columns) if ranges else x
     return views.basic_index(x, tuple(places.get(axis, views.WHOLE) for axis in range(x.ndim)))
 
 
