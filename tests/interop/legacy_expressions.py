@@ -61,7 +61,7 @@ OLD = [
 # Expressions for Paddle 3 that hold one of these pieces are left out, for the reason given.
 LEFT_OUT = {
     "2.6.2 lacks it": "gammaln|sinc|copysign|gammaincc|_shift(i|baddbmm|svdvals|slice_scatter|"
-    "lp_pool2d|F.group_norm|_C_ops|atol=|P.round(a, 1)",
+    "lp_pool2d|F.group_norm|_C_ops|atol=|standard_gamma|binomial|P.round(a, 1)",
     "it refuses these arguments": "P.scatter(a,|F.interpolate(u|F.pad(v|F.pad(u|P.eye(P.shape|"
     "P.to_tensor([-1])|i[:, :1], 2.0|[0, P.shape(x)[3] % 5",
     "it crashes or fails on its own export": "rrelu|nanmedian|psroi_pool|is_causal",

@@ -116,11 +116,10 @@ _rule("eig eigh", "X", "Eigenvalues Eigenvectors")
 _rule("eigvalsh", "X", "Eigenvalues", "UPLO>uplo")
 _rule("svd", "X", "U S VH")
 _rule("qr", "X", "Q R")
-_rule("lu", "X", "Out Pivots Infos", "pivots>pivot")
+_rule("lu>lu_v2", "X", "Out Pivots Infos", "pivots>pivot")
 _rule("lu_unpack", "X Pivots", "Pmat L U")
 _rule("lstsq", "X Y @rcond", "Solution Residuals Rank SingularValues")
-_rule("matrix_rank")
-_rule("matrix_rank_tol", "X TolTensor")
+_rule("matrix_rank>matrix_rank_v2", "X TolTensor/-")
 _rule("stft", "X Window")
 
 # Shapes

@@ -130,12 +130,6 @@ def _repeat(op: Op, _: Variables) -> None:
         op.type = "repeat_interleave_with_tensor_index"
 
 
-@_rewrites("matrix_rank")
-def _rank(op: Op, _: Variables) -> None:
-    if "TolTensor" in op.inputs:
-        op.type = "matrix_rank_tol"
-
-
 @_rewrites("print")
 def _phase(op: Op, _: Variables) -> None:
     op.attributes["print_phase"] = op.attributes.get("print_phase", "both").lower()

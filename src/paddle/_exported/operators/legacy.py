@@ -227,3 +227,17 @@ def _spectral_norm(
         raise ValueError(f"power_iters must be from 0 to {_MAX_ITERATIONS}, got {power_iters}")
     axis = sizes.normalize_axis(dim, weight.ndim)
     return _spectrally_scaled(weight, views.flatten(u), views.flatten(v), axis, power_iters, eps)
+
+
+@operation("matrix_rank_v2")
+def _matrix_rank(
+    x: Tensor, given: Tensor | None, *, hermitian: bool, use_default_tol: bool, tol: float = 0.0
+) -> Tensor:
+    limit = tol if given is None and not use_default_tol else given
+    return paddle.linalg.matrix_rank(x, limit, hermitian).astype(dtypes.int32)
+
+
+@operation("lu_v2")
+def _lu(x: Tensor, *, pivot: bool) -> tuple[Tensor, Tensor, Tensor]:
+    factors, pivots, status = paddle.linalg.lu(x, pivot, True)
+    return factors, pivots, status if status.ndim else views.flatten(status)
