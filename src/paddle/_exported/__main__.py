@@ -84,9 +84,8 @@ def _by_kernel(run: Callable[[], Any], runs: int) -> Iterator[str]:
     yield f"{'ms':>9} {'share':>6} {'calls':>6}  kernel"
     ranked = [(name, spent, calls[name]) for name, spent in times.most_common()]
     if rest := ranked[_KERNELS_SHOWN:]:
-        ranked[_KERNELS_SHOWN:] = [
-            (f"{len(rest)} others", *(sum(row[k] for row in rest) for k in (1, 2)))
-        ]  # type: ignore[misc]
+        _, spans, counts = zip(*rest)
+        ranked[_KERNELS_SHOWN:] = [(f"{len(rest)} others", sum(spans), sum(counts))]
     for name, spent, count in ranked:
         yield f"{spent / runs / 1e6:9.3f} {spent / times.total():6.1%} {count // runs:6}  {name}"
 
@@ -121,7 +120,7 @@ def bench(
 def main(options: dict[str, Any]) -> int:
     command = options.pop("command")
     try:
-        for line in (inspect if command == "inspect" else bench)(**options):  # type: ignore[operator]
+        for line in (inspect if command == "inspect" else bench)(**options):
             print(line, flush=True)
     except (ValueError, IndexError, MemoryError) as error:
         print(f"oarlock {command}: {error}", file=sys.stderr)

@@ -122,14 +122,14 @@ class Exported:
                 tuple(want if want == have else -1 for want, have in zip(shape, array.shape))
                 for shape, array in zip(self._declared, arrays)
             )
-            given = [np.require(array, None, "CAE") for array in arrays]
+            given = [np.require(array, None, ("C", "A")) for array in arrays]
             with lock:
                 compiled = executable(shapes)
                 if memory:  # a program that changes its parameters runs one call at a time
                     results = compiled([*given, *memory], {})
                     memory[:] = results[count:]
             results = results[:count] if memory else compiled(given, {})
-            return [np.require(result, None, "CW") for result in results]
+            return [np.require(result, None, ("C", "W")) for result in results]
 
         executable(self._declared)
         return run

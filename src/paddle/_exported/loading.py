@@ -66,7 +66,7 @@ def read_program(source: Source) -> Model:
 
 
 def read_parameters(source: Source, declared: Mapping[str, Value]) -> dict[str, np.ndarray]:
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     with _blaming(source, "parameters"), _open(source) as file:
         reader = Reader(file)
         for name, value in sorted(declared.items()):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import math
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import paddle.nn.functional as F
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, maps, views
-from oarlock.primitives.arithmetic import minimum
+from oarlock.primitives.arithmetic import minimum, multiply
 from paddle._exported.registry import Sizes, operation
 from paddle._operator import operator
 from paddle.nn.functional import _pools
@@ -93,7 +93,7 @@ def _inclusive_average(x: Tensor, how: _pools.Sliding, last: bool) -> Tensor:
         starts = creation.iota(total._shape[axis]) * stride
         count = minimum(creation.constant(x._shape[axis] + 2 * low, starts.dtype) - starts, length)
         counts.append(views.reshape(count, (*count._shape, *[1] * (x.ndim - axis - 1))))
-    return total / maps.cast(math.prod(counts), total.dtype)
+    return total / maps.cast(functools.reduce(multiply, counts), total.dtype)
 
 
 @operation("pool2d pool3d lp_pool2d")

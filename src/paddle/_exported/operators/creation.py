@@ -15,6 +15,7 @@ from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, maps, views
 from paddle._exported.folding import Folded, constant, filled, number_of, size_of, tensor_of
 from paddle._exported.registry import Number, Raw, Size, Sizes, forward, operation
+from paddle.tensor.random.continuous import gaussian
 
 forward("tril_indices", paddle.tril_indices, "rows cols offset dtype", "")
 forward("triu_indices", paddle.triu_indices, "row col offset dtype", "")
@@ -22,7 +23,7 @@ forward("randperm", paddle.randperm, "n dtype", "")
 forward("eye", paddle.eye, "dtype", "Size Size")
 forward("linspace", paddle.linspace, "dtype", "Number Number Size")
 forward("logspace", paddle.logspace, "dtype", "Number Number Size Number")
-forward("gaussian", paddle.tensor.random.gaussian, "mean std seed dtype", "Sizes")
+forward("gaussian", gaussian, "mean std seed dtype", "Sizes")
 forward("bernoulli", paddle.bernoulli)
 forward("binomial", paddle.binomial, operands="Tensor Tensor")
 forward("standard_gamma", paddle.standard_gamma)
@@ -126,7 +127,7 @@ def _range_length(start: float, end: float, step: float) -> int:
 def _arange(start: Raw, end: Raw, step: Raw, *, dtype: DType) -> Tensor:
     bounds = start, end, step
     if any(isinstance(bound, Tensor) for bound in bounds):
-        return paddle.arange(*map(number_of, bounds), dtype)
+        return paddle.arange(number_of(start), number_of(end), number_of(step), dtype)
     numbers = [bound.elements[0] if type(bound) is Folded else bound for bound in bounds]
     wide = dtypes.float64 if dtype.kind == "f" else dtypes.int64
     steps = maps.cast(creation.iota(sizes.deferred(_range_length, *numbers)), wide)

@@ -17,30 +17,61 @@ from paddle.vision import ops
 _INT32 = np.dtype(np.int32)
 
 forward("nms", ops.nms, "threshold")
-forward(
+
+
+def _by_name(name: str, function: Any, operands: str, attributes: str, **fixed: Any) -> None:
+    """For a function whose keywords are the attributes, or are given after "=" in them."""
+    pairs = [word.split("=") for word in attributes.split()]
+    count = len(operands.split())
+
+    def call(*given: Any) -> Any:
+        keywords = [*operands.split(), *(pair[-1] for pair in pairs)]
+        return function(**dict(zip(keywords, given)), **fixed)
+
+    forward(name, call, " ".join(pair[0] for pair in pairs), " ".join(["Tensor"] * count))
+
+
+def _prior_box(step_w: float, step_h: float, **others: Any) -> tuple[Tensor, Tensor]:
+    return ops.prior_box(steps=[step_w, step_h], **others)
+
+
+def _matrix_nms(**arguments: Any) -> tuple[Any, ...]:
+    rows, counts, places = ops.matrix_nms(return_index=True, **arguments)
+    return rows, places, counts
+
+
+_by_name(
     "yolo_box",
-    lambda *given: ops.yolo_box(*given[:7], None, *given[7:]),
+    ops.yolo_box,
+    "x img_size",
     "anchors class_num conf_thresh downsample_ratio clip_bbox scale_x_y iou_aware iou_aware_factor",
-    "Tensor Tensor",
 )
-forward(
+_by_name(
     "generate_proposals",
-    lambda *given: ops.generate_proposals(*given, True),
+    ops.generate_proposals,
+    "scores bbox_deltas img_size anchors variances",
     "pre_nms_top_n post_nms_top_n nms_thresh min_size eta pixel_offset",
-    "Tensor Tensor Tensor Tensor Tensor",
+    return_rois_num=True,
 )
-forward(
+_by_name(
     "prior_box",
-    lambda *given: ops.prior_box(*given[:8], given[8:10], *given[10:]),
-    "min_sizes max_sizes aspect_ratios variances flip clip step_w step_h offset "
+    _prior_box,
+    "input image",
+    "min_sizes max_sizes aspect_ratios variances=variance flip clip step_w step_h offset "
     "min_max_aspect_ratios_order",
-    "Tensor Tensor",
 )
-forward(
+_by_name(
     "deformable_conv",
-    lambda x, offset, weight, mask, *how: ops.deform_conv2d(x, offset, weight, None, *how, mask),
-    "strides paddings dilations deformable_groups groups",
-    "Tensor Tensor Tensor Tensor",
+    ops.deform_conv2d,
+    "x offset weight mask",
+    "strides=stride paddings=padding dilations=dilation deformable_groups groups",
+)
+_by_name(
+    "matrix_nms",
+    _matrix_nms,
+    "bboxes scores",
+    "score_threshold post_threshold nms_top_k keep_top_k use_gaussian gaussian_sigma "
+    "background_label normalized",
 )
 
 
@@ -94,20 +125,6 @@ def _distribute(
     levels = min_level, max_level, refer_level, refer_scale, pixel_offset
     parts, order, shares = ops.distribute_fpn_proposals(boxes, *levels, _counts(boxes, counts))
     return list(parts), list(shares or ()) if results[1] else None, order
-
-
-def _matrix_nms(*given: Any) -> tuple[Any, ...]:
-    rows, counts, places = ops.matrix_nms(*given, True, True)
-    return rows, places, counts
-
-
-forward(
-    "matrix_nms",
-    _matrix_nms,
-    "score_threshold post_threshold nms_top_k keep_top_k use_gaussian gaussian_sigma "
-    "background_label normalized",
-    "Tensor Tensor",
-)
 
 
 def _chosen(

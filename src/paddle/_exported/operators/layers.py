@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import paddle
 import paddle.nn.functional as F
 from oarlock.core import sizes
@@ -112,7 +114,7 @@ def _rnn(
     count = 2 * num_layers * len(reverse)
     if len(weights) not in (count, 2 * count) or mode not in _CELLS:
         raise ValueError(f"{len(weights)} weights do not make {num_layers} layers of {mode!r}")
-    biases = weights[count:] or [None] * count
+    biases: list[Any] = [*weights[count:], *[None] * count]
     fields = [
         x for at in range(0, count, 2) for x in (*weights[at : at + 2], *biases[at : at + 2], None)
     ]

@@ -110,7 +110,8 @@ def _covering(size: Any, count: Any) -> tuple[Tensor, Tensor, Any]:
 def _longest(size: int, count: int) -> int:
     if size < 1:
         raise ValueError(f"cannot pool an axis of size {size}")
-    return max((-(-(i + 1) * size // count) - i * size // count for i in range(count)), default=1)
+    whole, rest = divmod(size, count or size)
+    return whole + (rest > 0) + (rest > math.gcd(size, count))
 
 
 def _overhang(size: int, length: int, stride: int, pair: Ints, ceil_mode: bool) -> int:
