@@ -42,6 +42,7 @@ def _parse() -> argparse.Namespace:
     add("--threads", type=_count, default=core_count(), help="default: %(default)s")
     add("--rounds", type=_count, default=5, help="default: %(default)s")
     add("--images", type=_count, default=2000, help="for memory; default: %(default)s")
+    add("--peer-images", type=_count, help="fewer for PaddlePaddle, which takes seconds for each")
     add("--without", action="append", default=[], choices=PEERS, help="leave out of the models")
     options = parser.parse_args()
     for part in options.names:
@@ -76,7 +77,7 @@ def _reports(options: argparse.Namespace, scratch: Path) -> Iterator[str]:
     if "startup" in options.names:
         yield pipeline.startup(sessions, options.rounds)
     if "memory" in options.names:
-        yield pipeline.memory(sessions, options.images)
+        yield pipeline.memory(sessions, options.images, options.peer_images or options.images)
 
 
 def main() -> None:

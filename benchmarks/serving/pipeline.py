@@ -79,17 +79,20 @@ def _peak(figures: Figures) -> int:
     return max(row["memory"] for row in figures)
 
 
-def memory(sessions: Sessions, images: int) -> str:
+def memory(sessions: Sessions, images: int, peer_images: int) -> str:
+    """Fewer images for PaddlePaddle can only lower its peak, and so make the target harder."""
     sessions.forget_kernels()
-    ours, theirs = (sessions.run(library, images) for library in (OARLOCK, PADDLE))
-    agreement = _check(ours, theirs)
-    marks = sorted({min(n, images) for n in (1, FIRST_FEW, 100, images // 2 or 1, images)})
-    rows = [
+    ours, theirs = sessions.run(OARLOCK, images), sessions.run(PADDLE, min(images, peer_images))
+    agreement = _check(ours[: len(theirs)], theirs)
+    marks = sorted(
+        {min(n, images) for n in (1, FIRST_FEW, 100, len(theirs), images // 2 or 1, images)}
+    )
+    cells = [
         [
             str(n),
-            *(megabytes(_peak(figures[:n])) for figures in (ours, theirs)),
+            *(megabytes(_peak(rows[:n])) if n <= len(rows) else "" for rows in (ours, theirs)),
             str(ours[n - 1]["kernels"]),
-            *(duration(figures[n - 1]["time"]) for figures in (ours, theirs)),
+            *(duration(rows[n - 1]["time"]) if n <= len(rows) else "" for rows in (ours, theirs)),
         ]
         for n in marks
     ]
@@ -102,4 +105,4 @@ def memory(sessions: Sessions, images: int) -> str:
         verdict(f"no compiling after {FIRST_FEW} images", last <= FIRST_FEW, f"last at {last}"),
     ]
     about = f"The most resident memory between pages of random sizes, so far. {agreement}"
-    return section("PaddleOCR's memory", about, table(header, rows), "\n".join(targets))
+    return section("PaddleOCR's memory", about, table(header, cells), "\n".join(targets))

@@ -15,6 +15,7 @@ from benchmarks.libraries import OARLOCK
 from benchmarks.serving.models import DETECTOR, RECOGNISER
 
 SIDES = 160, 960
+MOST_LINES = 12
 
 
 def resident_memory() -> int:
@@ -29,7 +30,7 @@ def main(library: str, models: str, images: str) -> None:
     random = np.random.default_rng(0)
     for seed in range(int(images)):
         height, width = random.integers(*SIDES, 2).tolist() if seed else (480, 640)
-        (result,) = ocr.predict(pages.draw(seed, height, width)[0])
+        (result,) = ocr.predict(pages.draw(seed, height, width, MOST_LINES)[0])
         figures = {
             "time": time.time(),
             "texts": result["rec_texts"],

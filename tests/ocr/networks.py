@@ -164,7 +164,8 @@ BUILDERS = {
     "PP-OCRv5_mobile_rec": partial(
         recogniser, "PPOCRV5MobileRec", backbone_config=_v5_line_backbone()
     ),
-    "PP-LCNet_x1_0_doc_ori": partial(classifier, _lcnet, 224, 224, ["0", "90", "180", "270"]),
+    # Its answers are random, so it has no quarter turns, after which no line would be found.
+    "PP-LCNet_x1_0_doc_ori": partial(classifier, _lcnet, 224, 224, ["0", "180"]),
     "PP-LCNet_x1_0_textline_ori": partial(classifier, _lcnet, 80, 160, ["0_degree", "180_degree"]),
     "ResNet50": partial(_vision, "resnet50"),
     "MobileNetV3_large_x1_0": partial(_vision, "mobilenet_v3_large"),
@@ -174,4 +175,6 @@ BUILDERS = {
     "PP-OCRv6_tiny_rec": partial(recogniser, "PPOCRV6TinyRec"),
     "UVDoc": unwarper,
     "PP-OCRv6_medium_det": partial(detector, "PPOCRV6MediumDet"),
+    "PP-OCRv5_server_rec": partial(recogniser, "PPOCRV5ServerRec"),
+    "PP-OCRv5_server_det": partial(detector, "PPOCRV5ServerDet"),
 }

@@ -8,14 +8,14 @@ from PIL import Image, ImageDraw, ImageFont
 MARGIN = 16
 
 
-def draw(seed, height, width):
+def draw(seed, height, width, most_lines=None):
     """An RGB array, and the left, top, right and bottom of each line of text on it."""
     random = np.random.default_rng(seed)
     image = Image.new("RGB", (width, height), tuple(random.integers(235, 256, 3).tolist()))
     pen, boxes = ImageDraw.Draw(image), []
     for top in range(MARGIN, height - 2 * MARGIN - 8, 52):
         left = MARGIN + int(random.integers(24))
-        while True:
+        while len(boxes) != most_lines:
             text = "".join(random.choice(list(string.ascii_uppercase), random.integers(3, 16)))
             font = ImageFont.load_default(int(random.integers(18, 25)))
             while text and pen.textbbox((left, top), text, font)[2] > width - MARGIN:

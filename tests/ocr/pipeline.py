@@ -26,7 +26,7 @@ def check_library(on_oarlock):
         raise RuntimeError(f"{paddle.__file__} is not {'Oarlock' if on_oarlock else 'Paddle'}")
 
 
-def build(models, on_oarlock, detector, recogniser, stages=()):
+def build(models, on_oarlock, detector, recogniser, stages=(), **options):
     """Oarlock gets the default engine settings.
 
     PaddlePaddle goes without oneDNN, which fails on the detectors, and with no more threads than
@@ -36,7 +36,7 @@ def build(models, on_oarlock, detector, recogniser, stages=()):
     sys.addaudithook(_stay_offline)
     from paddleocr import PaddleOCR
 
-    options = {f"use_{stage}": stage in stages for stage in STAGES}
+    options |= {f"use_{stage}": stage in stages for stage in STAGES}
     chosen = {"text_detection": detector, "text_recognition": recogniser}
     for stage, name in (chosen | {stage: STAGES[stage] for stage in stages}).items():
         options |= {f"{stage}_model_name": name, f"{stage}_model_dir": str(models / name)}
@@ -55,7 +55,7 @@ def read(models, on_oarlock, images, **choices):
             "boxes": [box.tolist() for box in result["rec_polys"]],
             "texts": result["rec_texts"],
             "scores": list(map(float, result["rec_scores"])),
-            "turns": list(map(int, result["textline_orientation_angles"])),
+            "turns": list(map(int, result.get("textline_orientation_angles", ()))),
         }
         for image in images
         for result in ocr.predict(image)

@@ -14,9 +14,11 @@ LINES = [(1, 48, 320), (6, 48, 328), (2, 48, 651), (1, 48, 16)]
 PHOTOS = [(1, 224, 224), (3, 97, 130)]
 SIZES = {
     "PP-OCRv5_mobile_det": PAGES,
+    "PP-OCRv5_server_det": PAGES[:3],
     "PP-OCRv6_small_det": PAGES,
     "PP-OCRv6_medium_det": PAGES,
     "PP-OCRv5_mobile_rec": LINES,
+    "PP-OCRv5_server_rec": LINES[2:],
     "PP-OCRv6_small_rec": LINES,
     "PP-OCRv6_tiny_rec": LINES,
     "PP-LCNet_x1_0_doc_ori": [(1, 224, 224), (3, 224, 224)],

@@ -11,10 +11,11 @@ from PIL import Image
 from . import pages
 from .pipeline import STAGES
 
+NOISY = {"text_det_thresh": 0.6, "text_det_box_thresh": 0.4}  # for the v6 detectors' random weights
 PIPELINES = {
-    "v5 mobile": ("PP-OCRv5_mobile_det", "PP-OCRv5_mobile_rec", []),
-    "v6 medium": ("PP-OCRv6_medium_det", "PP-OCRv6_small_rec", []),
-    "v6 small, all stages": ("PP-OCRv6_small_det", "PP-OCRv6_tiny_rec", list(STAGES)),
+    "v5 mobile": ("PP-OCRv5_mobile_det", "PP-OCRv5_mobile_rec", [], {}),
+    "v6 medium": ("PP-OCRv6_medium_det", "PP-OCRv6_small_rec", [], NOISY),
+    "v6 small, all stages": ("PP-OCRv6_small_det", "PP-OCRv6_tiny_rec", list(STAGES), NOISY),
 }
 SIZES = [(352, 640), (517, 451)]
 
@@ -29,12 +30,12 @@ def test_oarlock_stands_alone_in_its_environment(pytestconfig):
 
 @pytest.mark.parametrize("name", PIPELINES)
 def test_boxes_strings_and_scores_match(name, exported, run, tmp_path):
-    detector, recogniser, stages = PIPELINES[name]
+    detector, recogniser, stages, thresholds = PIPELINES[name]
     images = [str(tmp_path / f"{at}.png") for at in range(len(SIZES))]
     for seed, (path, size) in enumerate(zip(images, SIZES), 20):
         Image.fromarray(pages.draw(seed, *size)[0]).save(path)
     models = exported(detector, recogniser, *map(STAGES.get, stages))
-    request = {"models": str(models), "images": images}
+    request = {"models": str(models), "images": images, **thresholds}
     request |= {"detector": detector, "recogniser": recogniser, "stages": stages}
 
     def read(on_oarlock):
