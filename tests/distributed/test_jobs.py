@@ -16,8 +16,16 @@ def launched(count):
     return *LAUNCH, "--nproc_per_node", count
 
 
-@pytest.mark.parametrize("program", ["collectives.py", "training.py"])
-@pytest.mark.parametrize("count", [pytest.param(n, marks=needs_mpi) for n in (2, 3)])
+@needs_mpi
+@pytest.mark.parametrize(
+    ("program", "count"),
+    [
+        ("collectives.py", 2),
+        ("collectives.py", 3),
+        ("training.py", 2),
+        pytest.param("training.py", 3, marks=pytest.mark.slow),
+    ],
+)
 def test_every_rank_passes_its_checks(tmp_path, program, count):
     status, output = run(tmp_path, *launched(count), HERE / program)
     assert status == 0 and "all passed" in output, output
@@ -100,3 +108,13 @@ def test_the_example_resumes_across_namespaces(tmp_path):
     assert status == 0 and "Rank 1 was killed" in output and "after epoch 3" in output, output
     assert float(output.partition("epoch 6: accuracy ")[2].split()[0]) > 0.95
     assert int(output.partition("machine sent ")[2].split()[0]) > 6 * 16 * 1282 * 4
+
+
+@needs_mpi
+def test_a_failed_job_starts_again(tmp_path):
+    options = "--gpus", "0,1", "--max_restart", 1, "--log_dir", "kept"
+    status, output = run(
+        tmp_path, *LAUNCH, *options, "sh", "-c", "echo of $PADDLE_TRAINERS_NUM; exit 3"
+    )
+    assert status == 3 and output.count("the job failed") == 2 and "of 2" in output, output
+    assert "of 2" in "".join(log.read_text() for log in (tmp_path / "kept").iterdir())

@@ -18,6 +18,7 @@ from oarlock.core.state import using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps
 from paddle import distributed
+from paddle.distributed.parallel import DataParallel
 from paddle.framework import io as checkpoints
 from paddle.hapi import model_summary
 from paddle.hapi._precision import Precision
@@ -120,8 +121,8 @@ class Model:
             self._precision.decorate(self.network, optimizer)
             self._parallel: Layer | None = None
             if optimizer is not None and distributed.init_parallel_env():
-                is_wrapped = isinstance(self.network, paddle.DataParallel)
-                self._parallel = None if is_wrapped else paddle.DataParallel(self.network)
+                is_wrapped = isinstance(self.network, DataParallel)
+                self._parallel = None if is_wrapped else DataParallel(self.network)
 
     def parameters(self, *args: Any, **kwargs: Any) -> list[Any]:
         return self.network.parameters(*args, **kwargs)

@@ -25,14 +25,21 @@ def _last_words(log: Path, start: int) -> str:
     return "\n".join([f". The end of {log}:", *lines]) if lines else ""
 
 
+def _is_running(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+        status = Path(f"/proc/{pid}/status").read_bytes()
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return b"\nState:\tZ" not in status  # dead, though its parent has not asked yet
+
+
 def _wait(rank: subprocess.Popen[bytes], launcher: int) -> int:
     """The rank's status. It is killed if the launcher has been."""
     while True:
         with contextlib.suppress(subprocess.TimeoutExpired):
             return rank.wait(_POLL)
-        try:
-            os.kill(launcher, 0)
-        except ProcessLookupError:
+        if not _is_running(launcher):
             rank.kill()
 
 
