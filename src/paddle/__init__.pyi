@@ -19,6 +19,7 @@ from paddle import compat as compat
 from paddle import cuda as cuda
 from paddle import decomposition as decomposition
 from paddle import device as device
+from paddle import distributed as distributed
 from paddle import distribution as distribution
 from paddle import fft as fft
 from paddle import framework as framework
@@ -78,6 +79,7 @@ from paddle.device.places import XPUPinnedPlace as XPUPinnedPlace
 from paddle.device.places import XPUPlace as XPUPlace
 from paddle.device.streams import Event as Event
 from paddle.device.streams import Stream as Stream
+from paddle.distributed.parallel import DataParallel as DataParallel
 from paddle.framework.dtype import finfo as finfo
 from paddle.framework.dtype import iinfo as iinfo
 from paddle.framework.flags import get_flags as get_flags

@@ -227,11 +227,7 @@ class _Generator:
             self.zeros.at(self.element, channel).store(
                 builder.constant(self.element, 0, self.lanes)
             )
-        with builder.loop(*(Value(builder, text, "i64") for text in ("%begin", "%end"))) as item:
-            self._item(item)
-        builder.line(f"ret {self.fault.get()}")
-        signature = f"i32 @{name}(ptr %arguments, ptr %buffers, i64 %begin, i64 %end)"
-        return builder.finish(signature, forms.attributes())
+        return forms.over_items(name, self._item, self.fault, self.builder)
 
 
 def generate(dtype: DType, name: str) -> str:

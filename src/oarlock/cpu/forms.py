@@ -15,7 +15,7 @@ from typing import Any
 from oarlock.core import dtypes
 from oarlock.core.dtypes import DType
 from oarlock.cpu import host, instructions
-from oarlock.cpu.builder import Value, Variable, transposed
+from oarlock.cpu.builder import Builder, Value, Variable, transposed
 from oarlock.cpu.emit import Emitter, Known, Span
 from oarlock.cpu.instructions import register_type
 from oarlock.kernels.expr import EXPENSIVE, cost_of
@@ -46,6 +46,15 @@ def count_items(program: Program, extents: Sequence[int]) -> int:
 def attributes() -> str:
     width = 8 * host.vector_bytes()
     return f'"prefer-vector-width"="{width}" "probe-stack"="inline-asm" "no-builtins"'
+
+
+def over_items(name: str, body: Callable[[Value], None], fault: Variable, builder: Builder) -> str:
+    """Finish a kernel of this calling convention that runs `body` on each item."""
+    with builder.loop(*(Value(builder, text, "i64") for text in ("%begin", "%end"))) as item:
+        body(item)
+    builder.line(f"ret {fault.get()}")
+    signature = f"i32 @{name}(ptr %arguments, ptr %buffers, i64 %begin, i64 %end)"
+    return builder.finish(signature, attributes())
 
 
 def call_epilogue(address: Value, arguments: Value, buffers: Value, *block: Value) -> Value:

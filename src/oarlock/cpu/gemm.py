@@ -441,11 +441,7 @@ class _Generator:
         builder = self.builder
         with builder.when(self.given.packs_a.ne(0)), builder.loop(0, self.given.stretch) as level:
             self.depth_packed.at("i64", level).store(level * _ROWS)
-        with builder.loop(*(Value(builder, text, "i64") for text in ("%begin", "%end"))) as item:
-            self._item(item)
-        builder.line(f"ret {self.fault.get()}")
-        signature = f"i32 @{name}(ptr %arguments, ptr %buffers, i64 %begin, i64 %end)"
-        return builder.finish(signature, forms.attributes())
+        return forms.over_items(name, self._item, self.fault, self.builder)
 
 
 def generate(dtype: DType, name: str) -> str:

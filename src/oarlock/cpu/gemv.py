@@ -179,12 +179,7 @@ class _Generator:
             self.fault.set(self.fault.get() | status)
 
     def function(self, name: str) -> str:
-        builder = self.builder
-        with builder.loop(*(Value(builder, text, "i64") for text in ("%begin", "%end"))) as item:
-            self._item(item)
-        builder.line(f"ret {self.fault.get()}")
-        signature = f"i32 @{name}(ptr %arguments, ptr %buffers, i64 %begin, i64 %end)"
-        return builder.finish(signature, forms.attributes())
+        return forms.over_items(name, self._item, self.fault, self.builder)
 
 
 def generate(dtype: DType, name: str) -> str:

@@ -75,14 +75,12 @@ class _Generator:
     def _item(self, outer: Value, part: Value) -> None:
         raise NotImplementedError
 
+    def _numbered(self, item: Value) -> None:
+        outer = item.unsigned_divide(self.given.parts)
+        self._item(outer, item - outer * self.given.parts)
+
     def function(self, name: str) -> str:
-        builder = self.builder
-        with builder.loop(*(Value(builder, text, "i64") for text in ("%begin", "%end"))) as item:
-            outer = item.unsigned_divide(self.given.parts)
-            self._item(outer, item - outer * self.given.parts)
-        builder.line(f"ret {self.fault.get()}")
-        signature = f"i32 @{name}(ptr %arguments, ptr %buffers, i64 %begin, i64 %end)"
-        return builder.finish(signature, forms.attributes())
+        return forms.over_items(name, self._numbered, self.fault, self.builder)
 
 
 class _Scan(_Generator):
