@@ -12,10 +12,13 @@ from . import pages
 from .pipeline import STAGES
 
 NOISY = {"text_det_thresh": 0.6, "text_det_box_thresh": 0.4}  # for the v6 detectors' random weights
+# UVDoc is compared only as a network: paddlex truncates its output to bytes, where a rounding
+# error becomes a grey level, and random weights turn that into other boxes and strings.
+TURNS = ["doc_orientation_classify", "textline_orientation"]
 PIPELINES = {
     "v5 mobile": ("PP-OCRv5_mobile_det", "PP-OCRv5_mobile_rec", [], {}),
     "v6 medium": ("PP-OCRv6_medium_det", "PP-OCRv6_small_rec", [], NOISY),
-    "v6 small, all stages": ("PP-OCRv6_small_det", "PP-OCRv6_tiny_rec", list(STAGES), NOISY),
+    "v6 small, turned": ("PP-OCRv6_small_det", "PP-OCRv6_tiny_rec", TURNS, NOISY),
 }
 SIZES = [(352, 640), (517, 451)]
 
