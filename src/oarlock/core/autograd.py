@@ -182,9 +182,24 @@ def _accumulate(node: Node, g: Tensor) -> None:
         add_to_grad(tensor if graph is None else graph.with_gradient(tensor), g)
 
 
+overseer: Callable[..., None] | None = None
+"""If set, it gets each eager `backward`'s roots and a function that runs the pass. That function
+takes what to call after each leaf."""
+
+
 def backward(seeds: Sequence[tuple[Node, Tensor]], retain: bool) -> None:
     """Add to the `_grad` of every leaf below the seeded nodes."""
-    _propagate(seeds, _accumulate, None, retain, False)
+    if overseer is None or state.graph is not None:
+        return _propagate(seeds, _accumulate, None, retain, False)
+
+    def run(arrived: Callable[[Node], None]) -> None:
+        def arrive(node: Node, g: Tensor) -> None:
+            _accumulate(node, g)
+            arrived(node)
+
+        _propagate(seeds, arrive, None, retain, False)
+
+    overseer([node for node, _ in seeds], run)
 
 
 def _leading_to(

@@ -168,7 +168,7 @@ def _unary(function: Callable[[Any], Any], fixed: bool) -> Any:
 
 
 def _install() -> None:
-    methods = {}
+    methods: dict[str, Any] = {}
     for name in "add sub mul floordiv truediv mod pow and or xor lshift rshift".split():  # noqa: SIM905
         function = getattr(operator, f"__{name}__")
         methods |= {name: _binary(function, False), f"r{name}": _binary(function, False, True)}

@@ -57,8 +57,8 @@ def job_for(work: Product | Routine | None, launch: Launch | None, buffers: list
     if work:
         after = (_address(launch.program), launch.arguments) if launch else (0, [])
         kind = depthwise if work.window else gemm if work.rows else gemv
-        arranged = kind.arrange(work, pool.thread_count(), *after)
-        return Job(_product_address(kind, work.dtype), *arranged, buffers)
+        items, chunks, arguments = kind.arrange(work, pool.thread_count(), *after)
+        return Job(_product_address(kind, work.dtype), items, chunks, arguments, buffers)
     assert launch
     items = forms.count_items(launch.program, launch.extents)
     chunks = min(items, math.prod(launch.extents) * launch.cost // _WORK_PER_CHUNK)

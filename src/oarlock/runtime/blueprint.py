@@ -93,7 +93,7 @@ class Blueprint:
         late = {self.results[index] for index, _ in pairs}
         self.steps = _make_steps(scheduled, given, self.results, late)
         used = [
-            step.call.operands if type(step) is NumPyCall else step.kernels
+            step.call.operands if isinstance(step, NumPyCall) else step.kernels
             for step, _ in self.steps
         ]
         touched = (b for parts in used for part in parts for b in _buffers_of(part))

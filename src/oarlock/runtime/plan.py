@@ -119,10 +119,8 @@ class Planner:
         self._varying = varying = sorted(changed.union(self._varying))
         if varying and self.recordings < _FREE_RECORDS + self.replays:
             self.recordings += 1
-            record, stand_ins = (
-                tracked.Record(inputs := [numbers[at] for at in varying]),
-                list(numbers),
-            )
+            record = tracked.Record(inputs := [numbers[at] for at in varying])
+            stand_ins: list[Any] = list(numbers)
             for at, number in zip(varying, record.inputs):
                 stand_ins[at] = number
             try:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.core import autograd, memory
-from oarlock.core.state import quiet, state, using
+from oarlock.core.state import quiet, using
 from oarlock.core.tape import Node, serials
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives import maps
@@ -23,7 +23,6 @@ from paddle.distributed._channel import Channel, Operation
 
 _FORWARDS_KEPT = 1024
 
-_plain_backward = autograd.backward
 _reducers: weakref.WeakValueDictionary[int, Reducer] = weakref.WeakValueDictionary()
 _busy: set[int] = set()  # the threads that are in a backward pass
 
@@ -97,7 +96,7 @@ class Reducer:
             maxlen=_FORWARDS_KEPT
         )
         _reducers[next(serials)] = self
-        autograd.backward = _backward  # a process that averages nothing keeps the plain one
+        autograd.overseer = _oversee
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Reducer:
         parameters, owners = copy.deepcopy((self._parameters, self.owners), memo)
@@ -209,13 +208,12 @@ def _hurried(leaves: Mapping[Node, float]) -> Iterator[None]:
             leaf.serial = serial
 
 
-def _backward(seeds: Sequence[tuple[Node, Tensor]], retain: bool) -> None:
-    """`autograd.backward`, which also averages the gradients of the models that it goes through."""
+def _oversee(roots: list[Node], run: Callable[[Callable[[Node], None]], None]) -> None:
+    """Run a backward pass, and average the gradients of the models that it goes through."""
     thread = threading.get_ident()
-    if thread in _busy or not _reducers or state.graph is not None:
-        _plain_backward(seeds, retain)
-        return
-    last = _last_readers([node for node, _ in seeds])
+    if thread in _busy or not _reducers:
+        return run(lambda _: None)
+    last = _last_readers(roots)
     numbers = sorted(node.serial for node in last)
     by_channel: dict[Channel, list[Reducer]] = {}
     for _, reducer in sorted(_reducers.items()):
@@ -223,15 +221,14 @@ def _backward(seeds: Sequence[tuple[Node, Tensor]], retain: bool) -> None:
             by_channel.setdefault(reducer.channel, []).append(reducer)
     passes = list(map(_Pass, by_channel.values()))
 
-    def arrive(node: Node, g: Tensor) -> None:
-        autograd._accumulate(node, g)
+    def arrived(node: Node) -> None:
         for each in passes:
             each.arrived(node)
 
     _busy.add(thread)
     try:
         with _hurried({n: last[n] for each in passes for n in each.places if n and n in last}):
-            autograd._propagate(seeds, arrive, None, retain, False)
+            run(arrived)
     finally:
         _busy.remove(thread)
     for each in passes:

@@ -18,7 +18,7 @@ from paddle.tensor.math import *
 from paddle.tensor.random import *
 from paddle.tensor.random_state import *
 from paddle.tensor.search import *
-from paddle.tensor.stat import *
+from paddle.tensor.stat import *  # type: ignore[assignment]
 from paddle.tensor.to_string import *
 
 

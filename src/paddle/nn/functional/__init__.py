@@ -10,7 +10,7 @@ from paddle.nn.functional.distance import *
 from paddle.nn.functional.dropout import *
 from paddle.nn.functional.embedding import *
 from paddle.nn.functional.input import *
-from paddle.nn.functional.loss import *
+from paddle.nn.functional.loss import *  # type: ignore[assignment]
 from paddle.nn.functional.norm import *
 from paddle.nn.functional.padding import *
 from paddle.nn.functional.pooling import *

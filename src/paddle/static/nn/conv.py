@@ -160,5 +160,5 @@ def deform_conv2d(
 
     helper = LayerHelper("deformable_conv", name=name, param_attr=weight_attr, bias_attr=bias_attr)
     tensors = _parameters(helper, x, 2, num_filters, filter_size, groups, "NCHW")
-    options: Any = stride, padding, dilation, deformable_groups, groups or 1
-    return ops.deform_conv2d(x, offset, *tensors, *options, mask)
+    options: Any = stride, padding, dilation, deformable_groups, groups or 1, mask
+    return ops.deform_conv2d(x, offset, *tensors, *options)
