@@ -21,9 +21,18 @@ ROWS = [
 TOLERANCE = {"float16": 4e-3, "bfloat16": 3e-2, "float32": 1e-5, "complex64": 1e-5}
 
 
-def rows(condition=lambda row: True):
-    chosen = [row for row in ROWS if condition(row)]
-    return pytest.mark.parametrize("row", chosen, ids=[row.name for row in chosen])
+def rows(condition=lambda row: True, one_in=1):
+    """With `one_in`, all but that share of them are slow."""
+    chosen = [
+        pytest.param(
+            row,
+            id=row.name,
+            marks=[pytest.mark.slow] * (zlib.crc32(row.name.encode()) % one_in > 0),
+        )
+        for row in ROWS
+        if condition(row)
+    ]
+    return pytest.mark.parametrize("row", chosen)
 
 
 def dtypes_of(row):
@@ -115,7 +124,7 @@ def test_values_of_zero_size_operands(row):
     check_against_reference(row, usual_dtype(row), EMPTY)
 
 
-@rows()
+@rows(one_in=3)
 def test_compiled_values(row):
     with path(compiled=True):
         check_against_reference(row, usual_dtype(row), LARGE)
@@ -253,7 +262,7 @@ def test_traced_function_equals_eager(row):
                 assert_close(got, want, row, usual_dtype(row), f"case {number} with {sizes}")
 
 
-@rows()
+@rows(one_in=5)
 def test_compiled_program_equals_eager(row):
     with path(compiled=True):
         check_program(row, [LARGE])
