@@ -194,7 +194,7 @@ ROWS = [
     ),
     Row(
         "linalg.cholesky_inverse",
-        lambda x, upper=False: np.linalg.inv(from_factor(x, upper)),
+        lambda x, upper=False: np.linalg.inv(from_factor(x * 1.0, upper)),
         [Case(T("m", "m", prepare=lower_factor)), Case(T("n", "n", prepare=upper_factor), True)],
         kinds="ifc",
         errors=[

@@ -254,7 +254,7 @@ def test_traced_function_equals_eager(row):
 
         compiled = paddle.jit.to_static(function)
         traced = dataclasses.replace(row, call=lambda *tensors, f=compiled: f(*tensors))
-        for sizes in (SMALL, SMALL | {"m": 5}, SMALL | {"m": 1})[: 1 + 2 * row.unknown]:
+        for sizes in (SMALL, SMALL | {"m": 2}, SMALL | {"m": 1})[: 1 + 2 * row.unknown]:
             tensors = draw(row, case, usual_dtype(row), sizes)
             results = results_and_gradients(traced, Case(*case.specs), tensors, gradients)
             for got, want in zip(results, eager(row, case, sizes), strict=True):
