@@ -13,11 +13,11 @@ from tqdm import tqdm
 
 from benchmarks.libraries import NUMPY, OARLOCK
 from benchmarks.processes import Ask, BenchmarkError, Launcher, core_count
-from benchmarks.sweep.report import Times, render
+from benchmarks.sweep.report import Times, is_slow, render
 from benchmarks.sweep.table import SIDES, Op, families
 
-_ROUNDS = 3
-_ROUND_SECONDS = 0.02
+_ROUNDS = dict(zip(SIDES, (2, 1)))
+_ROUND_SECONDS = 0.015
 _ONCE_SECONDS = 0.5  # a call this long is timed once
 _SETTLE_SECONDS = 0.15  # OpenBLAS spins for long after a call; the others for less than the switch
 
@@ -41,23 +41,28 @@ def _measure(op: Op, side: int, workers: dict[str, Ask], scratch: Path) -> dict[
     """Each library's best round, or what went wrong. Results are compared at the first size."""
     checks = op.tolerance is not None and side == SIDES[0]
     paths = {library: scratch / f"{library}.npz" for library in workers}
-    times = {}
-    for library, ask in workers.items():
-        path = str(paths[library]) if checks and library != NUMPY else None
-        times[library] = ask("begin", op.name, side, path)
-        if isinstance(times[library], str):
-            return f"{library} raised {times[library]}"
-        if op.numpy:
-            ask("settle", _SETTLE_SECONDS)
+    times: dict[str, float] = {}
+
+    def take_turns(libraries: list[str]) -> str | None:
+        for turn in range(1 + _ROUNDS[side]):
+            for library in libraries:
+                path = str(paths[library]) if checks and library != NUMPY else None
+                if not turn:
+                    times[library] = workers[library]("begin", op.name, side, path)
+                    if isinstance(times[library], str):
+                        return f"{library} raised {times[library]}"
+                elif times[library] < _ONCE_SECONDS:
+                    times[library] = min(times[library], workers[library]("time", _ROUND_SECONDS))
+                if op.numpy or library != OARLOCK:
+                    workers[library]("settle", _SETTLE_SECONDS)
+        return None
+
+    if failure := take_turns([OARLOCK, op.peers[0]]):
+        return failure
     if checks and (why := _disagreement(paths[OARLOCK], paths[op.peers[0]], op.tolerance or 0)):
         return why
-    for _ in range(_ROUNDS):
-        for library, ask in workers.items():
-            if times[library] < _ONCE_SECONDS:
-                times[library] = min(times[library], ask("time", _ROUND_SECONDS))
-                if op.numpy or library != OARLOCK:
-                    ask("settle", _SETTLE_SECONDS)
-    return times
+    needs_numpy = op.numpy and is_slow(op, times)
+    return (needs_numpy and take_turns([NUMPY])) or times
 
 
 def _sweep(ops: list[Op], sides: tuple[int, ...], launcher: Launcher, scratch: Path) -> str:

@@ -18,7 +18,7 @@ def _ratio(op: Op, times: dict[str, float]) -> float:
     return times[op.peers[0]] / times[OARLOCK]
 
 
-def _is_slow(op: Op, times: dict[str, float]) -> bool:
+def is_slow(op: Op, times: dict[str, float]) -> bool:
     allowed = max(_SLOWEST * times[op.peers[0]], _NUMPY_SLACK * times.get(NUMPY, 0))
     return times[OARLOCK] > allowed
 
@@ -54,7 +54,7 @@ def render(ops: list[Op], times: Times, failures: dict[str, str]) -> str:
         header += [f"Oarlock, {label}", f"peer, {label}", "ratio"]
         mean = statistics.geometric_mean(_ratio(op, times[op.name][side]) for op in ops)
         targets.append(verdict(f"geometric mean at least 1x at {label}", mean >= 1, f"{mean:.2f}x"))
-        slow = [op.name for op in ops if _is_slow(op, times[op.name][side])]
+        slow = [op.name for op in ops if is_slow(op, times[op.name][side])]
         targets.append(_none_of(f"none over {_SLOWEST}x the peer's time at {label}", slow))
     if len(sides) > 1:
         fast = [op.name for op in ops if _grows_too_fast(op, times[op.name])]
