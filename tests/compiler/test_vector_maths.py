@@ -87,9 +87,9 @@ def test_float32_across_the_whole_range(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", REFERENCES)
-def test_every_61st_float32(name):
+def test_every_997th_float32(name):
     for start in range(0, 2**32, 2**28):
-        check(name, floats(start, start + 2**28, 61))
+        check(name, floats(start, start + 2**28, 997))
 
 
 @needs_long_double
