@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.libraries import OARLOCK, Library
-from benchmarks.sweep.table import OPERANDS, SIDES, families, operand_names
+from benchmarks.sweep.table import OPERANDS, families, operand_names
 from benchmarks.worker import Worker, serve
+
+_COMPILING_SECONDS = 3  # a first call up to this long may have gone into compiling
 
 
 class SweepWorker(Worker):
@@ -32,9 +34,9 @@ class SweepWorker(Worker):
                 result = self.step()
                 parts = result if isinstance(result, (tuple, list)) else [result]
                 np.savez(result_path, *map(self.library.array, parts))
-            elif self.library.name == OARLOCK and side == SIDES[0]:
-                self.step()  # compiles
             self.fastest = self.once()
+            if self.library.name == OARLOCK and self.fastest < _COMPILING_SECONDS:
+                self.fastest = self.once()
         except Exception as error:
             return f"{type(error).__name__}: {error}"[:300]
         return self.fastest

@@ -56,6 +56,7 @@ class Capture:
         self._results = [var for var in results if var.node]
         self._plain = self._results == self.outputs and not self.differentiable
         self._forward = Executable(ir.prune(traced, self._results), self.inputs, self._results)
+        self.on_arrays = self._forward if self._plain else None  # where autograd needs nothing
 
     def _differentiate(
         self, seeded: tuple[bool, ...], wanted: tuple[bool, ...], create_graph: bool

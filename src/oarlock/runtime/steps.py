@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import dataclasses
+import functools
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -11,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oarlock.core import errors, events, memory
+from oarlock.core import dtypes, errors, events, memory
 from oarlock.core.memory import strided
+from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
-from oarlock.core.state import settings
+from oarlock.core.state import quiet, settings
 from oarlock.graph import text
 from oarlock.kernels.expr import Access, Buffer
 from oarlock.kernels.loops import Launch
@@ -77,9 +79,17 @@ class HostStep:
         if not plain or primitive.role == "view" or primitive.impure or type(types) is list:
             return None
 
+        widens = primitive.widen and any(dtypes.of(buffer.dtype).is_half for buffer in inputs)
+        if widens or type(primitive).run is not Primitive.run:
+            return None
+        kernel, dtype = functools.partial(primitive.kernel, **params), types[1]
+
+        def compute(arrays: Sequence[np.ndarray]) -> np.ndarray:
+            return np.asarray(kernel(*arrays), dtype)
+
         def run(arrays: Sequence[np.ndarray]) -> np.ndarray | None:
             try:
-                return primitive.run(arrays, params, types)
+                return quiet().run(compute, arrays)
             except _FAILURES:
                 return None
 

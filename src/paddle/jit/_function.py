@@ -16,7 +16,7 @@ import numpy as np
 from oarlock.core import dtypes
 from oarlock.core.errors import CaptureError
 from oarlock.core.state import settings, state
-from oarlock.core.tensor import Tensor
+from oarlock.core.tensor import Tensor, data_of, wrap
 from oarlock.graph.text import report
 from paddle.jit import _structure, _watcher
 from paddle.jit._surroundings import Surroundings
@@ -32,6 +32,7 @@ _FREE_TRACES = 16  # in a family; further ones must be earned
 _CALLS_PER_TRACE = 16
 _SIDE_EFFECTS_FORGIVEN = 3  # first calls often set something up
 _LAYERS_KEPT = 4096
+_FAILURES = (ValueError, IndexError, ArithmeticError)
 _PLAIN_TENSOR = {Tensor}
 _tracing = threading.RLock()
 
@@ -138,7 +139,9 @@ class StaticFunction:
             outline, tensors = None, list(args)  # the commonest call needs no taking apart
         else:
             outline = _structure.flatten((args, kwargs), tensors, objects)
-        repeats = len(tensors) > 1 and _repeats(tensors)
+        repeats = (
+            len(tensors) > 1 and len(set(map(id, tensors))) < len(tensors) and _places(tensors)
+        )
         kind = outline, repeats, state.grad, state.autocast, dtypes.default()
         key = (kind, *map(facts, tensors))
         known = self._calls.get(key)
@@ -153,6 +156,11 @@ class StaticFunction:
             for entry in known[1]:
                 if entry.surroundings is None or entry.surroundings.unchanged():
                     trace = entry.trace
+                    if trace and trace.direct and not repeats:
+                        try:
+                            return wrap(trace.direct(list(map(data_of, tensors)), {})[0])
+                        except _FAILURES:
+                            return self._eagerly(args, kwargs)
                     if trace is None or (inputs := trace.inputs(tensors)) is not None:
                         break
             else:
@@ -163,7 +171,7 @@ class StaticFunction:
             bound: dict[Any, int] = {}
             try:
                 outputs = trace.compute(inputs, bound)
-            except (ValueError, IndexError, ArithmeticError):
+            except _FAILURES:
                 pass  # it fails again eagerly, at the user's line
             else:
                 return trace.conclude(inputs, outputs, bound)
@@ -329,10 +337,10 @@ def is_excluded(function: Any) -> bool:
     return getattr(function, "_not_to_static", False) is True
 
 
-def _repeats(tensors: list[Tensor]) -> Any:
-    """Which arguments are one and the same tensor; False if none are."""
+def _places(tensors: list[Tensor]) -> tuple[int, ...]:
+    """Which arguments are one and the same tensor."""
     ids = list(map(id, tensors))
-    return len(set(ids)) < len(ids) and tuple(map(ids.index, ids))
+    return tuple(map(ids.index, ids))
 
 
 def _with_tensors(value: Any) -> Any:

@@ -189,6 +189,8 @@ class Trace:
         ]
         self._is_simple = self._outline is Tensor and self._results == whole_output
         self._is_simple &= not self.has_effects
+        # For a function from its arguments alone to one new tensor without a gradient.
+        self.direct = self._capture.on_arrays if self._is_simple and not self._held else None
 
     def objection(self, shapes: Sequence[Shape]) -> str | None:
         """None if it serves these shapes; else the line that relies on other sizes, or ""."""
