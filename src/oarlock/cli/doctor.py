@@ -9,7 +9,7 @@ from pathlib import Path
 
 import oarlock
 from oarlock.cli.location import paddle_parent
-from oarlock.core import system
+from oarlock.core import cache, system
 
 _LIBRARIES = ("numpy", "llvmlite", "ml_dtypes", "scipy")
 _LABEL_WIDTH = 15
@@ -18,7 +18,7 @@ _LABEL_WIDTH = 15
 def report() -> str:
     """Versions, the CPU, threads, the kernel cache and which `paddle` an import gives."""
     # Imported here so that `oarlock run` does not wait for LLVM.
-    from oarlock.cpu import cache, host
+    from oarlock.cpu import host
 
     features = textwrap.wrap(" ".join(host.cpu_features()), 80, break_on_hyphens=False)
     indent = "\n" + " " * _LABEL_WIDTH

@@ -18,7 +18,7 @@ from oarlock.cpu import host, instructions
 from oarlock.cpu.builder import Builder, Value, Variable, transposed
 from oarlock.cpu.emit import Emitter, Known, Span
 from oarlock.cpu.instructions import register_type
-from oarlock.kernels.expr import EXPENSIVE, cost_of
+from oarlock.kernels.expr import EXPENSIVE, cost_of, identity
 from oarlock.kernels.loops import SHORT_ROW, TRANSPOSED_BLOCK, Program
 
 _MOST_KEPT_ROWS = 2
@@ -99,7 +99,7 @@ class _Form(Emitter):
         return dtypes.float64 if is_float_sum else dtype
 
     def _start_of(self, number: int, dtype: DType, lanes: int) -> Value:
-        start = instructions.identity(self.program.code[number].attr, dtype)
+        start = identity(self.program.code[number].attr, dtype)
         return self.builder.constant(register_type(dtype), start, lanes)
 
     def _combine(self, number: int, a: Value, b: Value) -> Value:

@@ -5,11 +5,8 @@ In registers a bool is an i1, and a half type is a float that has been rounded t
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Callable
-
-import numpy as np
 
 from oarlock.core import dtypes
 from oarlock.core.dtypes import DType
@@ -161,14 +158,3 @@ def apply(op: str, dtype: DType, *operands: Value) -> Value:
     if op in _PLAIN:
         return _PLAIN[op](*operands)
     return operands[0].call(op, *operands[1:])  # sqrt, floor, copysign, ...
-
-
-def identity(combine: str, dtype: DType) -> float:
-    """The value that a reduction starts from."""
-    if combine in ("add", "mul"):
-        return int(combine == "mul")
-    if dtype.kind in "fb":
-        low, high = (-math.inf, math.inf) if dtype.kind == "f" else (0, 1)
-    else:
-        low, high = np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max
-    return low if combine == "max" else high

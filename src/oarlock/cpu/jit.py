@@ -5,17 +5,15 @@ from __future__ import annotations
 import functools
 import hashlib
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
 
-from oarlock.core import events, system
-from oarlock.core.state import settings
-from oarlock.cpu import cache, host
-from oarlock.graph.text import report
+from oarlock.core import system
+from oarlock.cpu import host
+from oarlock.kernels.compiling import cached
 
 _lock = threading.RLock()
 system.hold_during_fork(_lock)
@@ -76,15 +74,8 @@ def load(description: str, generate: Callable[[str], str]) -> int:
         digest.update(description.encode())
         key = digest.hexdigest()[:40]
         if key not in _loaded:
-            name, code = f"oarlock_{key}", cache.read(key)
-            if code is None:
-                start = time.perf_counter_ns()
-                code = _compile(generate(name))
-                cache.write(key, code)
-                end = time.perf_counter_ns()
-                events.report("compile", key[:8], start, end)
-                if settings.debug:
-                    report(f"compiled {key[:8]} in {(end - start) / 1e6:.1f} ms")
+            name = f"oarlock_{key}"
+            code = cached(key, lambda: _compile(generate(name)))
             _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
             _engine().finalize_object()
             _loaded[key] = _engine().get_function_address(name)

@@ -11,6 +11,7 @@ from oarlock.core.dtypes import DType
 from oarlock.cpu import forms, host, instructions, vector_maths
 from oarlock.cpu.builder import BITS, Builder, Value, Variable
 from oarlock.cpu.instructions import from_memory, memory_type, register_type, to_memory
+from oarlock.kernels.expr import identity
 from oarlock.kernels.routines import MOST_SELECTED, Routine
 
 _COLUMNS = 512  # that a scan carries along at a time
@@ -94,7 +95,7 @@ class _Scan(_Generator):
 
     def _start(self, lanes: int) -> list[Value]:
         like = {"recurrence": "add", "logaddexp": "max"}.get(self.variant, self.variant)
-        start = instructions.identity(like, self.running)
+        start = identity(like, self.running)
         state = [self.builder.constant(register_type(self.running), start, lanes)]
         return state + [self.builder.constant("i64", 0, lanes)] * (self.variant in ("max", "min"))
 

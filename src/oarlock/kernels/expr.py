@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -145,6 +146,17 @@ class Expr:
 
 def cost_of(op: str) -> int:
     return _COSTS.get(op, 1)
+
+
+def identity(combine: str, dtype: DType) -> float:
+    """The value that a reduction starts from."""
+    if combine in ("add", "mul"):
+        return int(combine == "mul")
+    if dtype.kind in "fb":
+        low, high = (-math.inf, math.inf) if dtype.kind == "f" else (0, 1)
+    else:
+        low, high = np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max
+    return low if combine == "max" else high
 
 
 def number(value: Any, dtype: DType) -> Expr:
