@@ -8,6 +8,12 @@ INTEROP = Path(__file__).with_name("interop")
 
 
 def pytest_addoption(parser):
+    parser.addoption(
+        "--device",
+        choices=["cpu", "gpu", "stand-in"],
+        default="cpu",
+        help="the default device; without a GPU, gpu skips the tests and stand-in emulates one",
+    )
     group = parser.getgroup("interop", "comparisons with PaddlePaddle, in tests/interop")
     group.addoption("--peer-python", help="a Python that has PaddlePaddle")
     group.addoption("--legacy-python", help="a Python that has PaddlePaddle 2.6.2")
@@ -22,6 +28,15 @@ def pytest_ignore_collect(collection_path, config):
 
 
 @pytest.fixture(autouse=True)
-def _fresh_state():
+def _fresh_state(pytestconfig):
     paddle.disable_static()
     paddle.seed(0)
+    if pytestconfig.option.device == "cpu":
+        yield
+        return
+    from gpu import devices
+
+    if not (devices.is_real() if pytestconfig.option.device == "gpu" else devices.is_usable()):
+        pytest.skip("there is no usable GPU")
+    with devices.default_gpu():
+        yield

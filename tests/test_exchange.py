@@ -112,7 +112,7 @@ def test_misuse():
         np.from_dlpack(x)
     with pytest.raises(TypeError, match="must be a Tensor"):
         paddle.to_dlpack(np.ones(1))
-    with pytest.raises(ValueError, match="CPU only"):
+    with pytest.raises(ValueError, match="cannot use"):
         paddle.from_dlpack(np.ones(1), device="gpu")
 
 

@@ -43,7 +43,7 @@ def test_the_cpu_is_the_only_device():
     ],
 )
 def test_other_hardware_is_refused(use, error):
-    with pytest.raises(error, match="CPU only"):
+    with pytest.raises(error, match="cannot use"):
         use()
 
 

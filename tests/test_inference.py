@@ -143,7 +143,7 @@ def test_hints_are_remembered_and_change_no_result(config):
     ],
 )
 def test_other_devices_are_refused(config, method, arguments):
-    with pytest.raises(RuntimeError, match="CPU only"):
+    with pytest.raises(RuntimeError, match="cannot use"):
         getattr(config, method)(*arguments)
     assert not (config.use_gpu() or config.use_xpu() or config.tensorrt_engine_enabled())
 

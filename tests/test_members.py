@@ -63,7 +63,7 @@ def test_facts_of_a_dense_cpu_tensor(x):
     for name in ("rows", "get_map_tensor", "set_vocab", "set_string_list"):
         with pytest.raises(SystemError, match=name):
             getattr(x, name)()
-    with pytest.raises(RuntimeError, match="CPU only"):
+    with pytest.raises(RuntimeError, match="cannot use"):
         x.pin_memory()
 
 

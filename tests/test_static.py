@@ -98,7 +98,7 @@ def test_input_specs_places_and_setitem():
     assert paddle.static.InputSpec.from_tensor(paddle.ones([2], "int32")).dtype == paddle.int32
     assert paddle.static.cpu_places(2) == [paddle.CPUPlace()] * 2
     for places in (paddle.static.cuda_places, paddle.static.xpu_places):
-        with pytest.raises(AssertionError, match="CPU"):
+        with pytest.raises(AssertionError, match=places.__name__):
             places()
     with program() as main, paddle.static.name_scope("a"), paddle.static.device_guard("cpu"):
         x = data("x", [2, 3])

@@ -63,13 +63,8 @@ from paddle.device import get_device_module as get_device_module
 from paddle.device import set_default_device as set_default_device
 from paddle.device import set_device as set_device
 from paddle.device.build import get_cudnn_version as get_cudnn_version
-from paddle.device.build import is_compiled_with_cinn as is_compiled_with_cinn
 from paddle.device.build import is_compiled_with_cuda as is_compiled_with_cuda
 from paddle.device.build import is_compiled_with_custom_device as is_compiled_with_custom_device
-from paddle.device.build import is_compiled_with_distribute as is_compiled_with_distribute
-from paddle.device.build import is_compiled_with_ipu as is_compiled_with_ipu
-from paddle.device.build import is_compiled_with_rocm as is_compiled_with_rocm
-from paddle.device.build import is_compiled_with_xpu as is_compiled_with_xpu
 from paddle.device.places import CPUPlace as CPUPlace
 from paddle.device.places import CUDAPinnedPlace as CUDAPinnedPlace
 from paddle.device.places import CUDAPlace as CUDAPlace
@@ -608,6 +603,16 @@ int16: dtype
 int32: dtype
 int64: dtype
 int8: dtype
+def is_compiled_with_cinn() -> builtins.bool:
+    """It is no part of Oarlock."""
+def is_compiled_with_distribute() -> builtins.bool:
+    """It is no part of Oarlock."""
+def is_compiled_with_ipu() -> builtins.bool:
+    """It is no part of Oarlock."""
+def is_compiled_with_rocm() -> builtins.bool:
+    """It is no part of Oarlock."""
+def is_compiled_with_xpu() -> builtins.bool:
+    """It is no part of Oarlock."""
 def isfinite(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:
     """Whether each element is neither infinite nor NaN."""
 def isinf(x: Tensor, name: str | None = None, *, out: Tensor | None = None) -> Tensor:

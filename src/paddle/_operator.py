@@ -10,11 +10,13 @@ from typing import Any, TypeVar, cast, overload
 import numpy as np
 
 from oarlock.core import errors, events
-from oarlock.core.state import state
+from oarlock.core.state import settings, state
 from oarlock.core.tape import Leaf
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import writes
+from oarlock.primitives import transfers, writes
+from paddle import _placement
 from paddle.device import as_place
+from paddle.device.places import as_device
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -66,6 +68,8 @@ def _make_operator(
     out_at = names.index("out") if "out" in names[: code.co_argcount] else sys.maxsize
     varargs_at = names.index(varargs) if varargs else sys.maxsize
 
+    placed = functools.wraps(function)(_placement.placed(function))
+
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         if state.autocast is not None:
@@ -73,6 +77,8 @@ def _make_operator(
         try:
             if kwargs:
                 _rename(kwargs, renames)
+                if "device" in kwargs:
+                    as_place(kwargs["device"])  # it may be the first use of a GPU
                 if varargs in kwargs and _are_sizes((kwargs[varargs],)):
                     kwargs[varargs] = (kwargs[varargs],)
             if len(args) > varargs_at and _are_sizes(args[varargs_at:]):
@@ -82,12 +88,14 @@ def _make_operator(
                 if not isinstance(value, Tensor) and value is not _ABSENT:
                     kind = type(value).__name__
                     raise errors.ArgumentError(f"{parameter} must be a Tensor, got {kind}")
-            graph = state.graph
+            graph, run = state.graph, placed if settings.gpus else function
             if graph is None and events.listeners:
-                result = events.timed("operator", name, function, *args, **kwargs)
+                result = events.timed("operator", name, run, *args, **kwargs)
             elif graph is None:
-                result = function(*args, **kwargs)
+                result = run(*args, **kwargs)
             else:
+                if kwargs and (asked := kwargs.get("device")) is not None:
+                    transfers.check_graph_device(as_device(asked))
                 if static_kinds and not graph.aliasing:
                     _check_kind(args[0] if args else kwargs.get(names[0]), static_kinds)
                 result = graph.call(name, function, args, kwargs)
@@ -126,9 +134,8 @@ def _check_kind(x: Any, kinds: str) -> None:
 
 
 def _finish(result: Any, kwargs: Mapping[str, Any]) -> Any:
-    as_place(kwargs.get("device"))
     if kwargs.get("pin_memory"):
-        raise RuntimeError("pin_memory=True needs a GPU, and Oarlock runs on the CPU")
+        result = _placement.pinned(result)
     if (out := kwargs.get("out")) is not None:
         several = isinstance(result, (tuple, list))
         targets, values = (out, result) if several else ([out], [result])

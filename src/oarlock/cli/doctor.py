@@ -16,7 +16,7 @@ _LABEL_WIDTH = 15
 
 
 def report() -> str:
-    """Versions, the CPU, threads, the kernel cache and which `paddle` an import gives."""
+    """Versions, the CPU, threads, GPUs, the kernel cache and which `paddle` an import gives."""
     # Imported here so that `oarlock run` does not wait for LLVM.
     from oarlock.cpu import host
 
@@ -31,6 +31,7 @@ def report() -> str:
         "cpu": f"{host.cpu_name()}, {8 * host.vector_bytes()}-bit vectors",
         "cpu features": indent.join(features),
         "threads": system.thread_count(),
+        "gpus": indent.join(_describe_gpus()),
         "kernel cache": _describe_cache(cache.directory()),
         "import paddle": indent.join(_describe_paddle()),
     }
@@ -44,6 +45,20 @@ def _version(distribution: str) -> str:
         return metadata.version(distribution)
     except metadata.PackageNotFoundError:
         return "not installed"
+
+
+def _describe_gpus() -> list[str]:
+    from oarlock.cuda import gpu, nvrtc
+
+    count, reason = gpu.survey()
+    if not count:
+        return [f"none: {reason}"]
+    found = list(map(gpu.gpu, range(count)))
+    return [
+        f"{one} is {one.properties['name'].decode()}, {one.architecture}, "
+        f"{one.properties['totalGlobalMem'] / 2**30:.1f} GiB"
+        for one in found
+    ] + [f"CuPy {found[0].cupy.__version__}, NVRTC {'.'.join(map(str, nvrtc.version()))}"]
 
 
 def _describe_cache(folder: Path) -> str:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import events, sizes
+from oarlock.core import devices, events, sizes
+from oarlock.core.device_array import DeviceArray
 from oarlock.core.errors import CaptureError
 from oarlock.core.state import quiet, settings, state
 from oarlock.core.tape import Leaf, Node
@@ -38,7 +39,7 @@ def is_packing() -> bool:
 
 def save(tensor: Tensor) -> Saved:
     """What `restore` needs to give this tensor back during the backward pass."""
-    if packers and type(tensor._data) is np.ndarray and (packer := set_packer(None)):
+    if packers and type(tensor._data) in devices.ARRAYS and (packer := set_packer(None)):
         try:
             return (packer(tensor), tensor._shape, tensor.dtype), tensor._node, *_PACKED
         finally:
@@ -98,6 +99,7 @@ def _propagate(
     pending: dict[Node, Any] = {}
     heap: list[tuple[int, Node]] = []
     before, state.grad = state.grad, create_graph
+    follows, device = settings.gpus and state.graph is None, state.device
     edges: Sequence[Node | None] = [node for node, _ in seeds]
     gradients: Sequence[Any] = [seed for _, seed in seeds]
     try:
@@ -119,6 +121,8 @@ def _propagate(
                 return
             node = heappop(heap)[1]
             g = pending.pop(node)
+            if follows:
+                g = _follow(node, g)
             if node.hooks and (useful is None or type(node) is not Leaf):
                 for hook in list(node.hooks.values()):
                     changed = hook(g)
@@ -134,16 +138,32 @@ def _propagate(
                     gradients = events.timed("backward", node.name, node.backward, g, edges)
                 else:
                     gradients = node.backward(g, edges)
+                if follows and state.device is not devices.HOST and node.name != "transfer":
+                    gradients = [_kept_on_gpu(g) for g in gradients]
                 if not retain:
                     node.release()
     finally:
-        state.grad = before
+        state.grad, state.device = before, device
+
+
+def _follow(node: Node, g: Any) -> Any:
+    """Make the device of a node's gradient the current one. A leaf's goes where the leaf is."""
+    if type(node) is Leaf and (tensor := node.tensor()) is not None:
+        g = g._transfer(devices.of(tensor._data))
+    parts = g.values() if type(g) is dict else [g]
+    state.device = devices.shared_by([part._data for part in parts], False) or devices.HOST
+    return g
+
+
+def _kept_on_gpu(g: Any) -> Any:
+    is_on_host = isinstance(g, Tensor) and type(g._data) is np.ndarray
+    return g._transfer(state.device) if is_on_host else g
 
 
 def _added(a: Tensor, b: Tensor) -> Tensor:
     """Two gradients of one tensor. Small ones that nothing records need no dispatch."""
-    data = a._data
-    if data.size < settings.compile_primitive and data.ndim and not state.grad:
+    data, small = a._data, settings.compile_primitive
+    if data.size < small and data.ndim and not state.grad and b._data.size < small:
         return wrap(quiet().run(np.add, data, b._data))
     return a + b
 
@@ -165,8 +185,12 @@ def add_to_grad(tensor: Tensor, g: Tensor) -> None:
 def cleared(tensor: Tensor) -> Tensor:
     """A zero gradient that costs no memory, and no addition when the next one arrives."""
     data = tensor._data
-    if type(data) is not np.ndarray and not sizes.is_known(data.shape):
-        raise CaptureError("a gradient of varying size cannot be cleared in a graph")
+    if type(data) is not np.ndarray:
+        if type(data) is DeviceArray:
+            gpu, steps = data.device, (0,) * data.ndim
+            return wrap(DeviceArray(gpu, _ZERO, gpu.zero(), data.shape, steps, data.dtype, False))
+        if not sizes.is_known(data.shape):
+            raise CaptureError("a gradient of varying size cannot be cleared in a graph")
     return wrap(np.ndarray(data.shape, data.dtype, _ZERO, 0, (0,) * data.ndim))
 
 

@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.core import system
+from oarlock.core.device_array import DeviceArray
 
 _SMALLEST = 1 << 17  # malloc serves smaller arrays well
 _REGION = 1 << 27
@@ -148,8 +149,13 @@ def check_allocation(shape: tuple[int, ...], dtype: np.dtype) -> int:
     return size
 
 
-def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """An uninitialised array, whose memory returns to the pool when its last view dies."""
+def empty(shape: tuple[int, ...], dtype: np.dtype, like: Any = None) -> np.ndarray:
+    """An uninitialised array, whose memory returns to the pool when its last view dies.
+
+    like: an array on whose device it is to be; by default it is on the host.
+    """
+    if type(like) is DeviceArray:
+        return like.device.empty(shape, dtype)
     size = math.prod(shape) * dtype.itemsize
     if size < _SMALLEST:
         return np.empty(shape, dtype)
@@ -163,19 +169,21 @@ def allocator(shape: tuple[int, ...], dtype: np.dtype) -> Callable[[], np.ndarra
 
 
 def copy(array: np.ndarray) -> np.ndarray:
-    """A C-contiguous, writable copy."""
-    result = empty(array.shape, array.dtype)
+    """A C-contiguous, writable copy on the same device."""
+    result = empty(array.shape, array.dtype, array)
     result[...] = array
     return result
 
 
-def strided(array: np.ndarray, view: Any) -> np.ndarray:
+def strided(array: Any, view: Any) -> Any:
     """`array` by a shape, an offset and strides in elements; with None, as it is."""
     if view is None:
         return array
     shape, offset, steps = view
     size = array.itemsize
     strides = tuple([step * size for step in steps])
+    if type(array) is DeviceArray:
+        return array.restrided(shape, strides, offset * size)
     if array.flags.forc:
         return np.ndarray(shape, array.dtype, array, offset * size, strides)
     interface = {
@@ -203,5 +211,6 @@ _SOLE = _references(SimpleNamespace(_data=np.empty(1)[:]))
 def is_sole_user(tensor: Any) -> bool:
     """Whether nothing but `tensor` can see the memory of its array, and it may be written to."""
     own, base = _references(tensor)
-    shared = own > _SOLE[0] or (type(tensor._data.base) is np.ndarray and base > _SOLE[1])
+    counted = type(tensor._data.base) is np.ndarray or type(tensor._data) is DeviceArray
+    shared = own > _SOLE[0] or (counted and base > _SOLE[1])
     return not shared and tensor._data.flags.writeable

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.core import autograd, dtypes, errors, memory
+from oarlock.core.device_array import DeviceArray
 from oarlock.core.state import compiler, quiet, settings, state
 from oarlock.core.tape import Node, Port, Several, serials
 from oarlock.core.tensor import Tensor, data_of, wrap
@@ -52,6 +53,8 @@ class Primitive:
     widen: whether the kernel gets float32 for half-precision operands.
     impure: whether two calls with the same operands may differ.
     """
+
+    portable = False  # whether the kernel takes DeviceArrays too
 
     def __init__(
         self,
@@ -106,6 +109,8 @@ class Primitive:
         size = 0
         for array in arrays:
             if type(array) is not np.ndarray:
+                if type(array) is DeviceArray:
+                    return compiler.run_on_gpu(self, arrays, params)
                 raise array.misuse()
             if array.size > size:
                 size = array.size

@@ -12,6 +12,9 @@ from typing import Any
 
 import numpy as np
 
+HOST = "cpu"
+"""The device of NumPy's arrays."""
+
 
 class _State(threading.local):
     def __init__(self) -> None:
@@ -21,12 +24,15 @@ class _State(threading.local):
         self.forward_of: Any = None  # gives what a Layer is to call in place of its `forward`
         self.refusal: Exception | None = None  # the first CaptureError of the present trace
         self.stream: Any = None  # of random numbers, if not that of the process
+        self.device: Any = None  # that of the public call in progress; see `devices`
 
 
 class _Settings:
     compile_primitive = 1 << 15  # elements from which an eager primitive runs compiled
     compile_graph = 1 << 11  # the same for a fused composite or a graph
     threads = 0  # of the pool; 0 until the user sets them or the pool starts
+    gpus = False  # whether any GPU has been used
+    device: Any = HOST  # for new tensors
     debug = os.environ.get("OARLOCK_DEBUG", "0") not in ("", "0")
 
 

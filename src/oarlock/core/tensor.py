@@ -22,6 +22,7 @@ class Storage:
 
     version = 0  # the number of in-place writes
     pinned = False  # whether something other than `views` relies on the memory staying put
+    page_locked = False  # whether it is in a CUDAPinnedPlace
     doubtful = False  # whether one of its views is a copy for some values of unknown sizes
     views: Any = ()  # weak references, each view after the tensor that it was taken from
     _sweep_at = 16
@@ -44,7 +45,7 @@ class Tensor(Members):
     __slots__ = ("__dict__", "__weakref__", "_data", "_node", "_storage", "_view")
     __array_ufunc__ = None  # so that `array * tensor` reaches our operators
 
-    _data: Any  # a NumPy array in any layout, or a graph's Var
+    _data: Any  # a NumPy array or a DeviceArray, in any layout, or a graph's Var
     _node: Node | None  # where the gradient goes; None if it stops here
     _storage: Storage | None  # made when first needed
     _view: tuple[Tensor, Any, dict[str, Any]] | None  # parent, primitive and its parameters

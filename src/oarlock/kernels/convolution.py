@@ -136,13 +136,13 @@ def _correlate(
 
 
 def convolve(steps: Steps, image: Value, weight: Value, shape: Shape, how: Geometry) -> Value:
-    if winograd.pays(shape, weight.shape, how, is_constant(weight)):
+    if not steps.for_gpu and winograd.pays(shape, weight.shape, how, is_constant(weight)):
         return winograd.convolve(steps, image, weight, shape, how.padding)
     return _correlate(steps, image, weight, shape[2:], how)
 
 
 def weight_gradient(steps: Steps, image: Value, g: Value, shape: Shape, how: Geometry) -> Value:
-    if winograd.pays(g.shape, shape, how):
+    if not steps.for_gpu and winograd.pays(g.shape, shape, how):
         return winograd.weight_gradient(steps, image, g, how.padding)
     rank, depthwise = len(shape) - 2, _is_depthwise(shape, how.groups)
     space = _Space(image.shape[0], g.shape[2:], shape, how.groups)

@@ -10,7 +10,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,8 +21,8 @@ from oarlock.graph.ir import Node, Var
 from oarlock.graph.passes import needed_in_memory
 from oarlock.kernels import convolution, products, routines
 from oarlock.kernels.expr import EXPENSIVE, Access, Buffer, Expr, NotFusable, number
-from oarlock.kernels.steps import HostCall, Steps
-from oarlock.kernels.values import Value, allocate, load
+from oarlock.kernels.steps import HostCall, LibraryCall, Steps
+from oarlock.kernels.values import Value, allocate, constant, load
 from oarlock.primitives import creation, indexing, maps, views, windows
 from oarlock.primitives.convolution import Geometry
 
@@ -43,19 +43,57 @@ def _folded(rule: Primitive, operands: Any, params: Any, dtype: dtypes.DType) ->
     return rule.run(arrays, dict(params), ((), dtype.numpy)).item()
 
 
+class Target(Protocol):
+    """A GPU, whose libraries have routines for some primitives."""
+
+    def offers(self, name: str) -> bool: ...
+
+    def routine(self, name: str, operands: tuple[Any, ...], params: tuple[Any, ...]) -> Any:
+        """None if it declines. An operand is its shape, strides, dtype and alignment."""
+
+
+class _Orders(NamedTuple):
+    """Of the axes in memory: for each operand that must be copied first, and for each result."""
+
+    copies: list[Any]
+    results: list[Any]
+
+
+def _orders(target: Target, *question: Any) -> _Orders | None:
+    routine = target.routine(*question)
+    return None if routine is None else _Orders(list(routine.copies), list(routine.results))
+
+
+def _described(value: Value) -> tuple[Any, ...]:
+    dtype = value.expr.dtype
+    if value.expr.op != "load":
+        return value.shape, None, dtype.numpy, True
+    _, offset, steps = value.access
+    return value.shape, steps, dtype.numpy, offset * dtype.itemsize % 16 == 0
+
+
 class Lowering:
     """Collects `steps` from nodes whose parameters and result types are known."""
 
     def __init__(
-        self, nodes: Sequence[Node], inputs: Mapping[Var, Value], outputs: Sequence[Var], fuse: bool
+        self,
+        nodes: Sequence[Node],
+        inputs: Mapping[Var, Value],
+        outputs: Sequence[Var],
+        fuse: bool,
+        target: Target | None = None,
     ) -> None:
-        self.steps, self._fuse, self._values = Steps(), fuse, dict(inputs)
+        self.steps, self._fuse, self._values = Steps(target is not None), fuse, dict(inputs)
+        self._target = target
         self._uses = Counter(var for node in nodes for var in set(node.inputs))
         self._in_memory = needed_in_memory(nodes, outputs)
         self._given_out = {value.buffer for value in inputs.values()}
 
     def add(self, node: Node, params: dict[str, Any], types: Any) -> None:
         primitive: Any = node.primitive
+        if self._target and (made := self._on_gpu(self._target, node, params, types)):
+            self._values.update(zip(node.outputs, made))
+            return
         try:
             operands = [self._values[var] for var in node.inputs]
             if not (primitive.role == "view" or (primitive.role and self._fuse)):
@@ -75,6 +113,35 @@ class Lowering:
         self._values[var] = value
         if var in self._in_memory or self._worth_storing(value, self._uses[var]):
             self._stored(var)
+
+    def _on_gpu(self, target: Target, node: Node, params: Any, types: Any) -> list[Value]:
+        """The results of a node that a GPU computes in a way of its own; otherwise none."""
+        name, listed = node.primitive.name, types if type(types) is list else [types]
+        if name == "literal" and params["array"].size:  # it is uploaded once
+            return [load(constant(params["array"]))]
+        if not target.offers(name):
+            return []
+        given = [self._values[var] for var in node.inputs]
+        if any(0 in shape for shape, _ in (*listed, *given)):
+            return []
+        described = tuple(map(_described, given))
+        orders = tracked.call(_orders, target, name, described, tuple(params.items()))
+        if orders is None or any(o and v.expr.dtype.numpy_only for v, o in zip(given, orders[0])):
+            return []
+        operands = [
+            value if order is None else self.steps.store(value, order)
+            for value, order in zip(given, orders.copies)
+        ]
+        results = [
+            allocate(shape, dtypes.of(dtype), order)
+            for (shape, dtype), order in zip(listed, orders.results)
+        ]
+        writes = [value.buffer for value in results]
+        call = LibraryCall(
+            node.primitive, params, types, operands, writes, node.operator, described
+        )
+        self.steps.items.append(call)
+        return results
 
     def output(self, var: Var, contiguous: bool) -> Value:
         """`var` as all of a buffer that no input or other output shares; in C order if asked."""

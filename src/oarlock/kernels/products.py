@@ -142,6 +142,8 @@ def contract(
         steps.items.append(Store(a.shape, target.access, terms.expr, combine))
         return target
     steps.items.append(product)
+    if steps.for_gpu:
+        return target
     size = math.prod(kept)
     parts = tracked.call(_count_parts, extent(product.depth), size, extent(product.batch))
     if given or parts == 1 or (not product.rows and product.columns[2] != 1 and size >= 1024):

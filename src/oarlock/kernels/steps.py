@@ -46,11 +46,22 @@ class HostCall:
     operator: str  # the name for its errors
 
 
-class Steps:
-    """Stores, host calls, products, routines, and lists of stores that are to be one kernel."""
+@dataclass
+class LibraryCall(HostCall):
+    """A primitive in a GPU's library. It runs among the kernels, on memory that they lay out."""
 
-    def __init__(self) -> None:
+    described: tuple[Any, ...]  # the operands, as the library was told of them
+
+
+class Steps:
+    """Stores, host calls, products, routines, and lists of stores that are to be one kernel.
+
+    for_gpu: whether to leave out what suits only a CPU's caches and few threads.
+    """
+
+    def __init__(self, for_gpu: bool = False) -> None:
         self.items: list[Any] = []
+        self.for_gpu = for_gpu
 
     def assign(self, target: Value, value: Value) -> None:
         """Write `value` where the load `target` reads, walking that memory in order."""
@@ -103,7 +114,7 @@ class Steps:
                 shape = list(value.shape)
                 shape[axes[0] : axes[1] + 1] = 1, shape[axes[0]] * shape[axes[1]]
                 return self.fold_in_order(value.reshaped(shape), axes, combine)
-        if length := tracked.call(_piece_length, value.shape, axes):
+        if not self.for_gpu and (length := tracked.call(_piece_length, value.shape, axes)):
             return self._fold_in_pieces(value, axes, combine, length).reshaped(kept)
         target = allocate(kept, value.expr.dtype, range(len(kept)))
         self.items.append(Store(value.shape, target.access, value.expr, combine))

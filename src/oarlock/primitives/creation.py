@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, memory
+from oarlock.core import devices, dtypes, memory
+from oarlock.core.device_array import DeviceArray
 from oarlock.core.dtypes import DType
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Dim, Shape
-from oarlock.core.state import quiet, state
+from oarlock.core.state import compiler, quiet, settings, state
 from oarlock.core.tensor import Tensor, wrap
 
 _LAZY_FROM = 1 << 12
@@ -24,11 +26,14 @@ def check_shape(shape: Shape) -> Shape:
     return shape
 
 
-def spread(array: np.ndarray, shape: Shape) -> np.ndarray:
+def spread(array: Any, shape: Shape) -> Any:
     """A copy of `array` broadcast to `shape`.
 
     A large one is read-only and repeats its elements by strides, until something writes to it.
     """
+    if type(array) is DeviceArray:
+        memory.check_allocation(shape, array.dtype)
+        return array.copy().broadcast_to(shape)
     if math.prod(shape) * array.itemsize >= _LAZY_FROM:
         memory.check_allocation(shape, array.dtype)
         source = memory.copy(array)
@@ -66,13 +71,24 @@ def _typed(shape: Shape, dtype: DType, **_: Any) -> tuple[Shape, np.dtype]:
     return check_shape(shape), dtype.numpy
 
 
-_full = Primitive(
+class _Fill(Primitive):
+    """Its result is on the current device."""
+
+    def evaluate(self, arrays: Sequence[Any], params: dict[str, Any]) -> Any:
+        if settings.gpus and (device := devices.current()) is not devices.HOST:
+            if self is _iota:
+                return compiler.run_on_gpu(self, arrays, params, device)
+            return device.upload(Primitive.evaluate(self, arrays, params))  # only one element
+        return Primitive.evaluate(self, arrays, params)
+
+
+_full = _Fill(
     "full",
     lambda shape, value, dtype: spread(scalar_array(value, dtype), shape),
     _typed,
     role="fill",
 )
-_iota = Primitive(
+_iota = _Fill(
     "iota",
     lambda size: np.arange(size, dtype=np.int64),
     lambda size: _typed((size,), dtypes.int64),
@@ -113,18 +129,18 @@ triangle = Primitive(
 
 
 def full(shape: Shape, value: Any, dtype: DType) -> Tensor:
-    """A tensor of one number, which may be an unknown size."""
-    if not shape and state.graph is None:
+    """A tensor of one number, which may be an unknown size, on the current device."""
+    if not shape and state.graph is None and not settings.gpus:
         return wrap(scalar_array(value, dtype))
     return _full(shape=shape, value=value, dtype=dtype)
 
 
 def zeros_like(x: Tensor) -> Tensor:
-    return full(x._shape, 0, x.dtype)
+    return devices.beside(x, full, x._shape, 0, x.dtype)
 
 
 def constant(value: Any, dtype: DType) -> Tensor:
-    """A number as a 0-d tensor."""
+    """A number as a 0-d tensor on the host, which goes with tensors of any device."""
     return wrap(scalar_array(value, dtype)) if state.graph is None else full((), value, dtype)
 
 
@@ -134,6 +150,8 @@ def iota(size: Any) -> Tensor:
 
 
 def from_array(array: np.ndarray) -> Tensor:
-    """A tensor that takes over `array`."""
+    """A tensor on the current device. On the host it takes over `array`."""
     dtypes.of(array.dtype)  # refuses what is not supported
-    return wrap(array) if state.graph is None else _literal(array=array)
+    if state.graph is not None:
+        return _literal(array=array)
+    return wrap(devices.moved(array, devices.current()) if settings.gpus else array)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, events
+from oarlock.core import devices, dtypes, events
 from oarlock.core.state import state
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives import arithmetic as a
@@ -15,6 +15,7 @@ from oarlock.primitives.creation import from_array
 from oarlock.primitives.elementary import power
 from oarlock.primitives.maps import SCALARS
 from oarlock.primitives.reductions import conform
+from oarlock.primitives.transfers import transfer
 
 _OPERANDS = (Tensor, *SCALARS)
 
@@ -47,7 +48,7 @@ def binary_method(function: Callable[[Any, Any], Tensor], reflected: bool = Fals
                 raise TypeError(f"multiply: cannot multiply a Tensor by a {type(other).__name__}")
             if not isinstance(other, np.ndarray):
                 return NotImplemented
-            other = from_array(import_array(other).copy())
+            other = devices.beside(self, from_array, import_array(other).copy())
         x, y = (other, self) if reflected else (self, other)
         if events.listeners and name and state.graph is None:
             return events.timed("operator", name, function, x, y)
@@ -59,7 +60,7 @@ def binary_method(function: Callable[[Any, Any], Tensor], reflected: bool = Fals
 def _unshared(self: Tensor) -> Tensor:
     """The same elements in a tensor that copies them before it is first written to."""
     data = self._data
-    if type(data) is np.ndarray:
+    if type(data) in devices.ARRAYS:
         data = data.view()
         data.setflags(write=False)
     return wrap(data, self._node, type(self))
@@ -105,6 +106,7 @@ def install() -> None:
         "__abs__": lambda self: a.absolute(self),
         "__invert__": lambda self: a.bitwise_not(self),
         "_conform": conform,
+        "_transfer": transfer,
         "_unshared": _unshared,
     }
     function: Any

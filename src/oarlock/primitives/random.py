@@ -12,16 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes
+from oarlock.core import devices, dtypes
 from oarlock.core.dtypes import DType
 from oarlock.core.fusion import fused
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
-from oarlock.core.state import state
+from oarlock.core.state import settings, state
 from oarlock.core.tensor import Tensor
 from oarlock.primitives.creation import check_shape, iota
 from oarlock.primitives.elementary import cos, log, sqrt
 from oarlock.primitives.maps import Binary, cast
+from oarlock.primitives.transfers import transfer
 from oarlock.primitives.views import broadcast_to, reshape
 
 PHILOX_MULTIPLIER, PHILOX_KEY_STEP, PHILOX_ROUNDS = 0xD256D193, 0x9E3779B9, 10
@@ -90,7 +91,7 @@ move_to = Primitive(
 def drawing_from(place: np.ndarray) -> Iterator[Callable[[], np.ndarray]]:
     """This thread draws from a `position` meanwhile. Yields a function that tells how far it is."""
     before, own = state.stream, Stream(0)
-    own._origin, own._key = map(int, place)
+    own._origin, own._key = map(int, devices.to_host(place))
     state.stream = own
     try:
         yield lambda: np.array(own.draw(0), np.int64)
@@ -144,6 +145,8 @@ def _sample(shape: Shape, dtype: DType, seed: int, normal: bool, then: tuple[Any
         raise TypeError(f"cannot draw {dtype.label}; draw float32 and cast it")
     count = math.prod(check_shape(shape))
     first, key = _draw(count=count * (1 + normal), seed=seed)
+    if settings.gpus:
+        first = transfer(first, devices.current())
     return _shaped(broadcast_to(first, shape), key, dtype, normal, *then)
 
 

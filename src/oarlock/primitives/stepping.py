@@ -114,6 +114,8 @@ class Loop(Primitive):
     Its results are the last states, and the outputs of all steps, for one of which `types` stands.
     """
 
+    portable = True
+
     def __init__(self, step: Step, carried: int, varying: int, arity: int, reverse: bool) -> None:
         def rule(g: Any, out: Any, *operands: Tensor) -> Sequence[Tensor | None]:
             return self.gradients(g, out, operands)
@@ -134,7 +136,7 @@ class Loop(Primitive):
     def _kernel(self, *arrays: np.ndarray, types: Types) -> list[np.ndarray]:
         first, sequences, others = self.parts(arrays)
         length = len(sequences[0])
-        results = [memory.empty((length, *shape), dtype) for shape, dtype in types]
+        results = [memory.empty((length, *shape), dtype, arrays[0]) for shape, dtype in types]
         starts = range(0, max(length - _STEPS_PER_CALL + 1, bool(length)), _STEPS_PER_CALL)
         spans = list(map(slice, starts, [*starts[1:], length]))  # the last takes what is left
         states: Tensors = list(map(wrap, first))

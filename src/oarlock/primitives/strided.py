@@ -122,6 +122,8 @@ def _fits(shape: Shape, steps: Strides, unit: int, ratio: int) -> bool:
 class _Reinterpret(views.View):
     """The same bytes in another dtype. The last axis grows or shrinks to suit."""
 
+    portable = True
+
     def __init__(self, name: str, rule: Any) -> None:
         super().__init__(name, self._kernel, tuple, lambda *_, **__: None, rule)
         self.role, self.infer = None, self._type  # a kernel reads a buffer in one dtype only
@@ -139,11 +141,10 @@ class _Reinterpret(views.View):
 
     def _kernel(self, x: np.ndarray, dtype: DType) -> np.ndarray:
         shape, _ = self._type(x, dtype)
-        if not x.size:
-            return np.empty(shape, dtype.numpy)
-        if x.itemsize != dtype.itemsize and not _fits(
-            x.shape, x.strides, x.itemsize, dtype.itemsize
-        ):
+        if 0 in x.shape:
+            return memory.empty(shape, dtype.numpy, x)
+        fits = x.itemsize == dtype.itemsize or _fits(x.shape, x.strides, x.itemsize, dtype.itemsize)
+        if not fits or getattr(x, "address", 0) % dtype.itemsize:  # a GPU needs alignment
             x = memory.copy(x)  # the first write through an alias makes the memory fit
         return x.view(dtype.numpy)
 

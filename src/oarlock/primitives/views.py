@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from oarlock.core import memory, sizes, strides, tracked
+from oarlock.core.device_array import DeviceArray
 from oarlock.core.primitive import Primitive, Rule
 from oarlock.core.sizes import Dim, Shape
 from oarlock.core.state import settings, state
@@ -59,7 +60,7 @@ class View(Restride):
                 return result
             x = state.graph.traced(x)
         if self is _reshape and x._view and needs_copy(x, params["shape"]):
-            if state.graph is None and np.may_share_memory(result._data, x._data):
+            if state.graph is None and _may_share(result._data, x._data):
                 result._data = memory.copy(result._data)
             return result
         result._view, result._storage = (x, self, params), x._shared()
@@ -73,6 +74,10 @@ class View(Restride):
             return self.kernel(arrays[0], **params)
         except Exception:
             return super().evaluate(arrays, params)  # fails too, and says why
+
+
+def _may_share(a: Any, b: Any) -> bool:
+    return a.base is b.base if type(a) is DeviceArray else np.may_share_memory(a, b)
 
 
 def strides_of(x: Tensor) -> Strides:
@@ -222,8 +227,10 @@ def narrow(x: Tensor, axis: int, start: Any, stop: Any, step: Any = None) -> Ten
     return slice_view(x, key=(*[WHOLE] * axis, (start, stop, step)))
 
 
-def restrided_array(x: np.ndarray, shape: Shape, steps: Strides) -> np.ndarray:
+def restrided_array(x: Any, shape: Shape, steps: Strides) -> Any:
     """The memory from the first element of `x` on, by unchecked strides in bytes."""
+    if type(x) is DeviceArray:
+        return x.restrided(shape, steps)
     return np.lib.stride_tricks.as_strided(x.view(f"V{x.itemsize}"), shape, steps).view(x.dtype)
 
 
@@ -277,7 +284,7 @@ def put_diagonal(
 
 
 stop_gradient = View(
-    "stop_gradient", np.ndarray.view, lambda old: old, lambda _, steps: (0, steps), None
+    "stop_gradient", lambda x: x.view(), lambda old: old, lambda _, steps: (0, steps), None
 )
 
 

@@ -14,27 +14,35 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import sizes
+from oarlock.core import devices, sizes
 from oarlock.core.errors import CaptureError
-from oarlock.core.state import state, using
+from oarlock.core.state import settings, state, using
 from oarlock.core.tape import Leaf
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives.creation import iota
 from oarlock.primitives.indexing import index_set
 from oarlock.primitives.maps import copy
+from oarlock.primitives.transfers import transfer
 from oarlock.primitives.views import View, flatten, put_slice, put_view, reshape, stop_gradient
 
 Step = tuple[Tensor, View, dict[str, Any]]
 """A tensor, and how a view was taken of it."""
 
 
-def array_of(x: Tensor) -> np.ndarray:
-    """The elements of `x`, to be read only."""
+def memory_of(x: Tensor) -> Any:
+    """The array of `x`, on whichever device it is, to be read only."""
     if state.graph is not None and state.graph.aliasing:
         x = state.graph.traced(x)  # its value may be another when the graph runs
-    if type(x._data) is not np.ndarray:
+    if type(x._data) not in devices.ARRAYS:
         raise x._data.misuse()
     return x._data
+
+
+def array_of(x: Tensor) -> np.ndarray:
+    """The elements of `x` on the host, to be read only."""
+    if type(x._data) is np.ndarray and state.graph is None:
+        return x._data
+    return devices.to_host(memory_of(x))
 
 
 def root_of(x: Tensor) -> Tensor:
@@ -54,7 +62,7 @@ def _path_to(x: Tensor) -> list[Step]:
 
 def _in_graph(x: Tensor) -> Tensor:
     if state.graph is None:
-        array_of(x)
+        memory_of(x)
         return x
     return state.graph.traced(x)
 
@@ -79,17 +87,17 @@ def _retake_views(root: Tensor, data: bool, nodes: bool) -> None:
             view._node = again._node
 
 
-def settle(x: Tensor) -> np.ndarray:
+def settle(x: Tensor) -> Any:
     """The memory of `x`, once it is writable and laid out as its strides claim."""
     root = root_of(x)
-    flags = array_of(root).flags
+    flags = memory_of(root).flags
     if not (flags.c_contiguous and flags.writeable):
         root._data = copy.evaluate([root._data], {})
         _retake_views(root, data=True, nodes=False)
     return x._data
 
 
-def pin(x: Tensor) -> np.ndarray:
+def pin(x: Tensor) -> Any:
     """The memory of `x`, which from now on stays where it is."""
     array = settle(x)
     x._shared().pinned = True
@@ -162,6 +170,8 @@ def write(target: Tensor, value: Tensor, *, consume: bool = False, counted: bool
     graph = state.graph
     target, value = _in_graph(target), _in_graph(value)
     _check_writable(target)
+    if settings.gpus and graph is None:
+        value = transfer(value, devices.of(target._data))
     if state.grad and target._node and not (value._node or target._view):
         value, consume = put_slice(target, (), value), True  # the old elements get the gradient 0
     if target._storage and counted and (graph is None or graph.aliasing):
@@ -209,9 +219,9 @@ def is_recorded(target: Tensor, value: Tensor | None = None) -> bool:
 
 def assign_at(target: Tensor, key: tuple[Any, ...], value: np.ndarray) -> bool:
     """`target[key] = value` by NumPy, touching no other element, if nothing has to record it."""
-    if is_recorded(target):
+    if is_recorded(target) or devices.is_on_gpu(target):
         return False
-    settle(target)[key] = value
+    settle(target)[tuple(map(devices.to_host, key))] = devices.to_host(value)
     target._shared().version += 1
     return True
 

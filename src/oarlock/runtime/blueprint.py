@@ -15,11 +15,11 @@ from oarlock.graph.ir import Node, Var
 from oarlock.kernels import grouping, loops
 from oarlock.kernels.expr import Access, Buffer
 from oarlock.kernels.grouping import Group
-from oarlock.kernels.lowering import Lowering
+from oarlock.kernels.lowering import Lowering, Target
 from oarlock.kernels.overwriting import overwritable
 from oarlock.kernels.products import Product
 from oarlock.kernels.routines import Routine
-from oarlock.kernels.steps import HostCall
+from oarlock.kernels.steps import HostCall, LibraryCall
 from oarlock.kernels.values import Value, load
 
 Layout = tuple[tuple[int, ...], tuple[int, ...]]
@@ -36,7 +36,7 @@ class NumPyCall(NamedTuple):
 class Kernel(NamedTuple):
     """A loop program, a routine, or a product with a loop program or nothing for its epilogue."""
 
-    work: Product | Routine | None
+    work: Product | Routine | LibraryCall | None
     launch: loops.Launch | None
     buffers: list[Buffer]
 
@@ -49,7 +49,7 @@ class Kernels(NamedTuple):
 
 
 class Blueprint:
-    """Fused kernels and NumPy calls; only the latter if every value is small, or without `fuse`.
+    """Fused kernels and NumPy calls; only the latter without `fuse`, or on a CPU if all is small.
 
     Each output has memory of its own, with the axes in any order unless `contiguous` is set.
     `steps` has each with the buffers that it is the last to use.
@@ -64,18 +64,20 @@ class Blueprint:
         bound: dict[Any, int],
         contiguous: bool = False,
         fuse: bool = True,
+        target: Target | None = None,
     ) -> None:
         shapes = {var: var.shape for var in constants} | {
             v: shape for v, (shape, _) in inputs.items()
         }
         typed, shapes = _infer(nodes, shapes, bound)
         counts = tuple([math.prod(shape) for shape in shapes.values() if None not in shape])
-        fuse = fuse and tracked.call(_any_large, counts, settings.compile_graph)
+        fuse = fuse and (bool(target) or tracked.call(_any_large, counts, settings.compile_graph))
         if settings.debug:
             names = {var: f"in{number}" for number, var in enumerate(inputs)}
             text.report("graph\n  " + text.describe(nodes, names).replace("\n", "\n  "))
         loads = {var: _input_value(var, *layout) for var, layout in inputs.items()}
-        lowered = Lowering(nodes, loads | {v: load(b) for v, b in constants.items()}, outputs, fuse)
+        known = loads | {var: load(buffer) for var, buffer in constants.items()}
+        lowered = Lowering(nodes, known, outputs, fuse, target)
         for node, params, types in typed:
             lowered.add(node, params, types)
         given = {value.buffer: value for value in loads.values()}
@@ -91,7 +93,7 @@ class Blueprint:
         pairs = overwritable(scheduled, list(loads.values()), results)
         self.overwritable = [(outputs[index], index, number) for index, number in pairs]
         late = {self.results[index] for index, _ in pairs}
-        self.steps = _make_steps(scheduled, given, self.results, late)
+        self.steps = _make_steps(scheduled, given, self.results, late, packs=not target)
         used = [
             step.call.operands if isinstance(step, NumPyCall) else step.kernels
             for step, _ in self.steps
@@ -148,8 +150,13 @@ def _make_steps(
     inputs: Mapping[Buffer, Value],
     results: list[Buffer],
     late: set[Buffer],
+    packs: bool,
 ) -> list[tuple[NumPyCall | Kernels, list[Buffer]]]:
-    """late: results that may hold an input's elements until the moment that they are stored."""
+    """The scheduled work that is needed.
+
+    late: results that may hold an input's elements until the moment that they are stored.
+    packs: whether constant weights are packed for the CPU's product kernel.
+    """
     runs = [list(run) for _, run in itertools.groupby(scheduled, key=_run_key)]
     first_written: dict[Buffer, int] = {}
     for number, run in enumerate(runs):
@@ -159,14 +166,14 @@ def _make_steps(
     wanted, steps = set(results), []
     for number, run in reversed(list(enumerate(runs))):
         step: NumPyCall | Kernels
-        if isinstance(call := run[0], HostCall):
+        if type(call := run[0]) is HostCall:
             step = NumPyCall(call, tuple(_view_for(v, inputs.get(v.buffer)) for v in call.operands))
             touched = {*(value.buffer for value in call.operands), *call.writes}
         else:
             kernels, inside = [], set()
             for group in reversed(run):
                 if needed := {b for b in group.writes if b in wanted or b in inside}:
-                    kernels.append(_kernel(group, needed, late))
+                    kernels.append(_kernel(group, needed, late, packs))
                     inside.update(kernels[-1].buffers)
             if not kernels:
                 continue
@@ -179,20 +186,28 @@ def _make_steps(
 
 def _run_key(item: Any) -> int:
     """Kernels that follow each other share a key."""
-    return id(item) if isinstance(item, HostCall) else 0
+    return id(item) if type(item) is HostCall else 0
 
 
-def _kernel(group: Group | Routine, wanted: Collection[Buffer], late: Collection[Buffer]) -> Kernel:
+def _kernel(
+    group: Group | Routine | LibraryCall,
+    wanted: Collection[Buffer],
+    late: Collection[Buffer],
+    packs: bool,
+) -> Kernel:
     """The one that writes what is `wanted` of a group."""
     if isinstance(group, Routine):
         return Kernel(group, None, group.buffers)
+    if isinstance(group, LibraryCall):
+        return Kernel(group, None, [*(value.buffer for value in group.operands), *group.writes])
     stores = [store for store in group.stores if store.target.buffer in wanted]
     launch = loops.make_launch(group, wanted) if stores else None
     buffers = launch.buffers if launch else []
     if not (product := group.product):
         return Kernel(None, launch, buffers)
     if (
-        product.rows
+        packs
+        and product.rows
         and not product.window
         and product.b.buffer
         and product.b.buffer.array is not None

@@ -121,6 +121,7 @@ class Control(Primitive):
     Its parameters are the results' `types`, and the `values` of the unknown sizes in `symbols`.
     """
 
+    portable = True
     routines: Sequence[Routine] = ()
     with_routines: Callable[[Sequence[Routine]], Control]  # the same, but for its blocks
 

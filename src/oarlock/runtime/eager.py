@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, events, memory
+from oarlock.core import devices, dtypes, events, memory
 from oarlock.core.primitive import Primitive
 from oarlock.core.state import settings, state
 from oarlock.core.tensor import Tensor
@@ -26,12 +26,14 @@ _FACTS = operator.attrgetter("shape", "strides", "dtype")
 
 @functools.lru_cache(_SIGNATURES_KEPT)
 def _primitive_plan(
-    primitive: Primitive, operands: tuple[Any, ...], params: tuple[Any, ...]
+    primitive: Primitive, operands: tuple[Any, ...], params: tuple[Any, ...], target: Any = None
 ) -> tuple[Plan, Shortcut | None]:
     inputs = {Var(shape, dtype): (shape, strides) for shape, strides, dtype in operands}
-    outputs = [Var(*primitive.infer(*inputs, **dict(params)))]
+    types = primitive.infer(*inputs, **dict(params))
+    outputs = [Var(*one) for one in (types if type(types) is list else [types])]
     node = Node(primitive, list(inputs), outputs, dict(params))
-    plan = Planner([node], list(inputs), outputs, (), primitive is maps.copy)(list(inputs.values()))
+    planner = Planner([node], list(inputs), outputs, (), primitive is maps.copy, None, target)
+    plan = planner(list(inputs.values()))
     return plan, plan.shortcut()
 
 
@@ -45,6 +47,39 @@ def run_primitive(
         if result is not None:
             return result
     return plan.run(arrays)[0]
+
+
+@functools.cache
+def _gpu_modules() -> tuple[Any, Any]:
+    from oarlock.cuda import unfused
+    from oarlock.runtime.gpu_steps import Target
+
+    return Target, unfused
+
+
+def run_on_gpu(
+    primitive: Primitive, arrays: Sequence[Any], params: dict[str, Any], gpu: Any = None
+) -> Any:
+    """Whatever its size, it runs as a plan if it fuses."""
+    for array in arrays:
+        if type(array) not in devices.ARRAYS:
+            raise array.misuse()
+    gpu = gpu or devices.shared_by(arrays, strict=state.device is None)
+    targets, unfused = _gpu_modules()
+    target = targets.of(gpu)
+    if primitive.role not in (None, "view") or target.offers(primitive.name):
+        arrays = devices.gathered(arrays, gpu)
+        facts = tuple(map(_FACTS, arrays))
+        results = _primitive_plan(primitive, facts, tuple(params.items()), target)[0].run(arrays)
+        return results[0] if len(results) == 1 else tuple(results)
+    types = primitive.infer(*arrays, **params)
+    if primitive.role == "view":
+        return primitive.kernel(*arrays, **params)
+    for shape, dtype in types if type(types) is list else [types]:
+        if None not in shape:
+            memory.check_allocation(shape, dtype)
+    results = [devices.moved(a, gpu) for a in unfused.run(gpu, primitive, arrays, params, types)]
+    return tuple(results) if type(types) is list else results[0]
 
 
 def exact_key(value: Any) -> Any:
@@ -69,7 +104,7 @@ def run_function(
     signature, tensors, recording = [], [], state.grad
     for argument in arguments:
         if isinstance(argument, Tensor):
-            if type(argument._data) is not np.ndarray:
+            if type(argument._data) not in devices.ARRAYS:
                 raise argument._data.misuse()
             tensors.append(argument)
             carries_gradient = recording and argument._node is not None

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import events, sizes
-from oarlock.core.state import settings
+from oarlock.core import devices, events, sizes
+from oarlock.core.state import settings, state
 from oarlock.graph import ir
 from oarlock.graph.freezing import freeze
 from oarlock.graph.ir import Node, Var
@@ -35,7 +35,11 @@ class _Stage:
     """Nodes whose sizes are all known before the first one runs, but for the last one's results."""
 
     def __init__(
-        self, nodes: list[Node], needed_later: dict[Var, None], constants: Mapping[Var, Buffer]
+        self,
+        nodes: list[Node],
+        needed_later: dict[Var, None],
+        constants: Mapping[Var, Buffer],
+        target: Any,
     ) -> None:
         made = {var for node in nodes for var in node.outputs}
         self.nodes = nodes
@@ -47,7 +51,7 @@ class _Stage:
         own = {var: constants[var] for var in read if var in constants}
         used = sizes.symbols(tuple(tuple(node.params.values()) for node in nodes))
         self.symbols = list(used - (ir.symbols_set_by(self.reveals) if self.reveals else set()))
-        self.planner = Planner(nodes, self.inputs, self.outputs, self.symbols, constants=own)
+        self.planner = Planner(nodes, self.inputs, self.outputs, self.symbols, False, own, target)
         self._plan = functools.lru_cache(_PLANS_KEPT)(self.planner)
 
     def plan_for(self, layouts: tuple[Layout, ...], bound: dict[Any, int]) -> Plan:
@@ -73,8 +77,11 @@ class Executable:
         inputs: Sequence[Var],
         outputs: Sequence[Var],
         constants: Mapping[Var, Buffer] | None = None,
+        target: Any = None,
     ) -> None:
-        """`nodes` are pruned to what the outputs need."""
+        """`nodes` are pruned to what the outputs need. One for the CPU makes those for GPUs."""
+        self._definition, self._target = (nodes, inputs, outputs, constants), target
+        self._on_gpus: dict[Any, Executable] = {}
         self.inputs, self.outputs = inputs, outputs
         self._symbolic = [i for i, var in enumerate(inputs) if not sizes.is_known(var.shape)]
         parts: list[list[Node]] = [[]]
@@ -86,7 +93,7 @@ class Executable:
         needed = dict.fromkeys(outputs)
         for part in reversed(parts):
             if part:
-                self._stages.insert(0, _Stage(part, needed, constants or {}))
+                self._stages.insert(0, _Stage(part, needed, constants or {}, target))
                 needed |= dict.fromkeys(self._stages[0].inputs)
         own = {size.symbol for var in inputs for size in var.shape if type(size) is sizes.Dim}
         self._needs_bound = any(not own.issuperset(stage.symbols) for stage in self._stages)
@@ -116,7 +123,14 @@ class Executable:
     def __call__(
         self, arrays: Sequence[np.ndarray], bound: dict[Any, int], spare: Spare = None
     ) -> list[np.ndarray]:
-        """Each computed result has memory of its own. The sizes that it learns go into `bound`."""
+        """Each computed result has memory of its own. The sizes that it learns go into `bound`.
+
+        It runs where the arrays are; if they are all single numbers, where the present call does.
+        """
+        if settings.gpus and self._target is None:
+            device = devices.shared_by(arrays, strict=state.device is None) or state.device
+            if device not in (None, devices.HOST):
+                return self._on_gpu(device, arrays, bound, spare)
         for index in self._symbolic:
             bind_sizes(self.inputs[index].shape, arrays[index].shape, bound)
         if not self._needs_bound and (run := self._runner(tuple(map(_LAYOUT, arrays)))):
@@ -125,6 +139,14 @@ class Executable:
         for stage in self._stages:
             stage.run(values, bound, spare if len(self._stages) == 1 else None)
         return list(map(values.__getitem__, self.outputs))
+
+    def _on_gpu(self, gpu: Any, arrays: Sequence[Any], *more: Any) -> list[Any]:
+        from oarlock.runtime.gpu_steps import Target
+
+        target = Target.of(gpu)
+        if target not in self._on_gpus:
+            self._on_gpus[target] = Executable(*self._definition, target)
+        return self._on_gpus[target](devices.gathered(arrays, gpu), *more)
 
 
 def frozen(

@@ -12,8 +12,8 @@ from oarlock.core import tracked
 from oarlock.core.memory import strided
 from oarlock.graph.ir import Node, Var
 from oarlock.kernels.expr import Buffer
-from oarlock.runtime.blueprint import Blueprint, Kernels, Layout
-from oarlock.runtime.steps import Fault, HostStep, NativeStep, Shortcut
+from oarlock.runtime.blueprint import Blueprint, Kernels, Layout, NumPyCall
+from oarlock.runtime.steps import Fault, HostStep, NativeStep, Resolve, Shortcut
 
 Spare = Mapping[Var, int] | None
 """For some outputs, the id of an input array that the output may be written over."""
@@ -32,13 +32,10 @@ class Plan:
         self._inputs, self._results, self._plain = blueprint.inputs, blueprint.results, plain
         self._views, self._overwritable = resolve(blueprint.views), blueprint.overwritable
         self._constants = blueprint.constants
-        self._steps = [
-            (
-                NativeStep(step, resolve) if isinstance(step, Kernels) else HostStep(step, resolve),
-                dead,
-            )
-            for step, dead in blueprint.steps
-        ]
+        self._steps = [(self._step(step, resolve), dead) for step, dead in blueprint.steps]
+
+    def _step(self, step: NumPyCall | Kernels, resolve: Resolve) -> Any:
+        return NativeStep(step, resolve) if isinstance(step, Kernels) else HostStep(step, resolve)
 
     def shortcut(self) -> Shortcut | None:
         """A quicker way to run a plan that is one step with one C-contiguous result."""
@@ -64,6 +61,10 @@ class Plan:
         else:
             results = list(map(arrays.__getitem__, self._results))
             return list(map(strided, results, views)) if any(views) else results
+        return self._diagnose(inputs)
+
+    def _diagnose(self, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """After a fault, NumPy raises the exact error."""
         return Plan(self._plain(), self._plain).run(inputs)
 
 
@@ -86,7 +87,10 @@ class Planner:
         symbols: Sequence[Any] = (),
         contiguous: bool = False,
         constants: Mapping[Var, Buffer] | None = None,
+        target: Any = None,
     ) -> None:
+        """`target` is a `gpu_steps.Target`, or None for the CPU."""
+        self._target, self._plan = target, target.plan if target else Plan
         self._nodes, self._inputs, self._outputs = nodes, inputs, outputs
         self._symbols, self._contiguous, self._constants = symbols, contiguous, constants or {}
         self._first: list[int] | None = None
@@ -101,9 +105,8 @@ class Planner:
             middle, end = at + var.ndim, at + 2 * var.ndim
             layouts[var], at = (tuple(numbers[at:middle]), tuple(numbers[middle:end])), end
         bound = dict(zip(self._symbols, numbers[at:]))
-        return Blueprint(
-            self._nodes, layouts, self._constants, self._outputs, bound, self._contiguous, fuse
-        )
+        how = self._contiguous, fuse, self._target if fuse else None
+        return Blueprint(self._nodes, layouts, self._constants, self._outputs, bound, *how)
 
     def __call__(self, layouts: Sequence[Layout], values: Sequence[int] = ()) -> Plan:
         numbers = [*(n for layout in layouts for part in layout for n in part), *values]
@@ -115,7 +118,7 @@ class Planner:
                 found := record.replay([numbers[at] for at in varying])
             ):
                 self.replays += 1
-                return Plan(blueprint, plain, found)
+                return self._plan(blueprint, plain, found)
         self._varying = varying = sorted(changed.union(self._varying))
         if varying and self.recordings < _FREE_RECORDS + self.replays:
             self.recordings += 1
@@ -131,5 +134,5 @@ class Planner:
             else:
                 if found := record.replay(inputs):
                     self._records = [(varying, record, blueprint), *self._records][:_RECORDS_KEPT]
-                    return Plan(blueprint, plain, found)
-        return Plan(self._blueprint(numbers), plain)
+                    return self._plan(blueprint, plain, found)
+        return self._plan(self._blueprint(numbers), plain)

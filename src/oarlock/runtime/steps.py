@@ -40,7 +40,7 @@ class Fault(Exception):
     """A kernel met a bad value. Running the graph on NumPy tells which."""
 
 
-def _report(kind: str, name: str, start: int, end: int) -> None:
+def report(kind: str, name: str, start: int, end: int) -> None:
     events.report(kind, name, start, end)
     if settings.debug:
         text.report(f"{(end - start) / 1e3:10.1f} us  {kind} {name}")
@@ -61,7 +61,7 @@ class HostStep:
         call, start = self._call, (settings.debug or events.listeners) and time.perf_counter_ns()
         operands = [strided(arrays[buffer], view) for buffer, view in self._operands]
         try:
-            results = call.primitive.run(operands, call.params, call.types)
+            results = self._compute(operands)
         except _FAILURES as error:
             errors.label(error, call.operator or call.primitive.name)
             raise
@@ -69,7 +69,13 @@ class HostStep:
             fresh = array.flags.c_contiguous and call.primitive.role != "view"
             arrays[buffer] = array if fresh else memory.copy(array)
         if start:
-            _report("numpy", call.primitive.name, start, time.perf_counter_ns())
+            self._report(start)
+
+    def _report(self, start: int) -> None:
+        report("numpy", self._call.primitive.name, start, time.perf_counter_ns())
+
+    def _compute(self, operands: list[Any]) -> Any:
+        return self._call.primitive.run(operands, self._call.params, self._call.types)
 
     def shortcut(self, inputs: Sequence[Buffer], result: Buffer) -> Shortcut | None:
         """`run` with little Python, for a call that is all of a plan, on the inputs as they are."""
@@ -100,7 +106,7 @@ def _access(access: Access, resolve: Resolve) -> Access:
     return Access(access.buffer, *resolve((access.offset, access.strides)))
 
 
-def _resolved(kernel: Kernel, resolve: Resolve) -> Kernel:
+def resolved(kernel: Kernel, resolve: Resolve) -> Any:
     work, launch, buffers = kernel
     if launch:
         extents, arguments = resolve((tuple(launch.extents), tuple(launch.arguments)))
@@ -109,7 +115,7 @@ def _resolved(kernel: Kernel, resolve: Resolve) -> Kernel:
         operands = [_access(access, resolve) for access in work.operands]
         shape, size = resolve((work.shape, work.size))
         work = dataclasses.replace(work, shape=shape, size=size, operands=operands)
-    elif work:
+    elif isinstance(work, Product):
         a, b, c = (_access(end, resolve) for end in (work.a, work.b, work.c))
         batch, rows, depth = (
             list(map(resolve, axes)) for axes in (work.batch, work.rows, work.depth)
@@ -133,18 +139,20 @@ def _resolved(kernel: Kernel, resolve: Resolve) -> Kernel:
     return Kernel(work, launch, buffers)
 
 
-def _name(kernel: Kernel) -> str:
+def name_of(kernel: Kernel) -> str:
     work, launch, _ = kernel
     if isinstance(work, Routine):
         return f"{list(work.shape)} {work.kind}"
     steps = " ".join(dict.fromkeys(step.op for step in launch.program.code)) if launch else ""
-    if work:
+    if isinstance(work, Product):
         extents = map(extent, (work.batch, work.rows, [work.columns], work.depth))
         return f"{list(extents)} product {steps}".strip()
     return f"{launch and launch.extents} {steps}"
 
 
-def _lay_out(jobs: Sequence[Job], buffers: Mapping[Buffer, Shape]) -> tuple[dict[Buffer, int], int]:
+def lay_out(
+    jobs: Sequence[Job], buffers: Mapping[Buffer, Shape], alignment: int = 64, gap: int = 576
+) -> tuple[dict[Buffer, int], int]:
     """Offsets for `buffers` in an arena, where those that are not live together may overlap."""
     last = {buffer: number for number, job in enumerate(jobs) for buffer in job.buffers}
     offsets: dict[Buffer, int] = {}
@@ -154,7 +162,8 @@ def _lay_out(jobs: Sequence[Job], buffers: Mapping[Buffer, Shape]) -> tuple[dict
         live = [entry for entry in live if entry[2] >= number]
         for buffer in job.buffers:
             if buffer in buffers and buffer not in offsets:
-                length = (math.prod(buffers[buffer]) * buffer.dtype.itemsize + 63 & -64) + 576
+                length = math.prod(buffers[buffer]) * buffer.dtype.itemsize
+                length += -length % alignment + gap
                 gaps = zip([0, *(end for _, end, _ in live)], [*(s for s, _, _ in live), math.inf])
                 start = offsets[buffer] = next(low for low, high in gaps if high - low >= length)
                 bisect.insort(live, (start, start + length, last[buffer]))
@@ -173,9 +182,9 @@ class NativeStep:
             jobs.append(job_for(*kernel))
             if settings.debug:
                 program = f"\n  {kernel.launch.program}" if kernel.launch else ""
-                text.report(f"kernel {_name(kernel)}{program}")
+                text.report(f"kernel {name_of(kernel)}{program}")
         private = {buffer: resolve(buffer.shape) for buffer in step.private}
-        self._offsets, self._arena_size = _lay_out(jobs, private)
+        self._offsets, self._arena_size = lay_out(jobs, private)
         self._shared = {
             b: resolve(b.shape) for job in jobs for b in job.buffers if b not in private
         }
@@ -183,8 +192,8 @@ class NativeStep:
         self._make_job, self._make_segment = job_for, segment
         self._segment = segment(jobs, self._locate)
 
-    def _kernels(self) -> list[Kernel]:
-        return [_resolved(kernel, self._resolve) for kernel in self._step.kernels]
+    def _kernels(self) -> list[Any]:
+        return [resolved(kernel, self._resolve) for kernel in self._step.kernels]
 
     def _locate(self, buffer: Buffer) -> tuple[int, int]:
         return self._slots.get(buffer, len(self._slots)), self._offsets.get(buffer, 0)
@@ -224,5 +233,5 @@ class NativeStep:
             if alone(given):
                 return True
             end = time.perf_counter_ns()
-            _report("kernel", _name(kernel), start, end)
+            report("kernel", name_of(kernel), start, end)
         return False

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oarlock.core import sizes
+from oarlock.core import devices, sizes
 from oarlock.core.dtypes import DType
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor, data_of, wrap
@@ -36,6 +36,13 @@ class _Trace(NamedTuple):
     inputs: list[Var]
     outputs: list[Var]
     weights: dict[Var, str]
+
+
+def _dense(array: Any, requirement: Any) -> Any:
+    """In C order; on the host, with another of NumPy's requirements."""
+    if type(array) is np.ndarray:
+        return np.require(array, None, ("C", requirement))
+    return array if array.flags.c_contiguous else array.copy()
 
 
 class Exported:
@@ -99,8 +106,10 @@ class Exported:
         nodes = ir.prune(graph.nodes(), [*outputs, *effects])
         return _Trace(nodes, list(map(data_of, inputs + changing)), outputs, fixed)
 
-    def compile(self) -> Callable[..., list[np.ndarray]]:
+    def compile(self, device: Any = devices.HOST) -> Callable[..., list[np.ndarray]]:
         """A function from an array for each input to the outputs, for any number of threads.
+
+        It takes arrays of any device, and runs on `device`, where the outputs stay.
 
         The parameters must not change afterwards. As in Paddle, an input may have other sizes than
         those that the program declares, if its operators can take them.
@@ -122,14 +131,14 @@ class Exported:
                 tuple(want if want == have else -1 for want, have in zip(shape, array.shape))
                 for shape, array in zip(self._declared, arrays)
             )
-            given = [np.require(array, None, ("C", "A")) for array in arrays]
+            given = [_dense(devices.moved(array, device), "A") for array in arrays]
             with lock:
-                compiled = executable(shapes)
+                compiled = devices.call_on(devices.HOST, executable, shapes)
                 if memory:  # a program that changes its parameters runs one call at a time
-                    results = compiled([*given, *memory], {})
+                    results = devices.call_on(device, compiled, [*given, *memory], {})
                     memory[:] = results[count:]
-            results = results[:count] if memory else compiled(given, {})
-            return [np.require(result, None, ("C", "W")) for result in results]
+            results = results[:count] if memory else devices.call_on(device, compiled, given, {})
+            return [_dense(result, "W") for result in results]
 
         executable(self._declared)
         return run

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, sizes
+from oarlock.core import devices, dtypes, sizes
 from oarlock.core.dtypes import DType
 from oarlock.core.sizes import Shape
 from oarlock.core.state import using
@@ -119,7 +119,7 @@ def number_of(value: Any) -> Any:
 
 def _eagerly(function: Callable[..., Any], *operands: Any) -> Any:
     with using(None, grad=False):
-        return function(*operands)
+        return devices.call_on(devices.HOST, function, *operands)
 
 
 def rearranged(function: Callable[..., Any], source: Any, *others: Any) -> Any:

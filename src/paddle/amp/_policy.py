@@ -11,7 +11,7 @@ from typing import Any
 
 from oarlock.core import dtypes
 from oarlock.core.dtypes import DType
-from oarlock.core.state import state
+from oarlock.core.state import HOST, settings, state
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps
 
@@ -30,7 +30,7 @@ _SYMBOLS = {
 
 
 def is_available() -> bool:
-    return os.environ.get("OARLOCK_AMP", "0") not in ("", "0")
+    return settings.device is not HOST or os.environ.get("OARLOCK_AMP", "0") not in ("", "0")
 
 
 def warn_unavailable(name: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from oarlock.core import autograd, sizes
+from oarlock.core import autograd, devices, sizes
 from oarlock.core.errors import ArgumentError, AssertedError, CaptureError, PreconditionError
 from oarlock.core.state import state, using
 from oarlock.core.tape import Node
@@ -45,12 +45,16 @@ def in_form_of(inputs: Tensors, gradients: list[Any]) -> list[Any]:
     return [g if g is None else x._holding(g) for x, g in zip(_as_list("", inputs), gradients)]
 
 
+def _ones_like(x: Tensor) -> Tensor:
+    return devices.beside(x, creation.full, x._shape, 1, x.dtype)
+
+
 def seeds_for(name: str, outputs: Tensors, given: OptionalTensors) -> list[tuple[Node, Tensor]]:
     """Where a backward pass starts, and with what; ones by default."""
     if given is None and isinstance(outputs, Tensor) and state.graph is None:  # the usual case
         result = outputs._carrier()
         node = result._node
-        return [(node, creation.full(result._shape, 1, result.dtype))] if node else []
+        return [(node, _ones_like(result))] if node else []
     results = _as_list(name, outputs)
     weights = [None] * len(results) if given is None else _as_list(name, given, optional=True)
     if len(weights) != len(results):
@@ -65,9 +69,9 @@ def seeds_for(name: str, outputs: Tensors, given: OptionalTensors) -> list[tuple
         if result._node is None:
             continue
         if weight is None:
-            seeds.append((result._node, creation.full(result._shape, 1, result.dtype)))
+            seeds.append((result._node, _ones_like(result)))
         else:
-            seeds.append((result._node, _private(weight)))
+            seeds.append((result._node, _private(weight._transfer(devices.of(result._data)))))
     return seeds
 
 

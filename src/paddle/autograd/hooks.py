@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from oarlock.core import autograd
+from oarlock.core import autograd, devices
 from oarlock.core.errors import ArgumentError, CaptureError
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
@@ -41,7 +41,7 @@ def _run_hook(hook: Callable[[Tensor], Tensor | None], g: Tensor) -> Tensor:
         raise ArgumentError(
             f"backward: a hook must return None or a Tensor of shape {list(g._shape)}, got {result}"
         )
-    return maps.copy(maps.cast(result, g.dtype))
+    return maps.copy(maps.cast(result._transfer(devices.of(g._data)), g.dtype))
 
 
 def retain_grads(tensor: Tensor) -> None:

@@ -32,7 +32,7 @@ class VarDesc:
 
 def is_bfloat16_supported(place: Place) -> bool:
     """Every dtype computes on every place that exists."""
-    return as_place(place).is_cpu_place()
+    return bool(as_place(place))
 
 
 is_float16_supported = is_bfloat16_supported

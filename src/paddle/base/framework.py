@@ -11,7 +11,7 @@ from typing import Any, NoReturn, TypeVar, cast
 from oarlock.core.errors import AssertedError
 from paddle._lazy import load_on_use
 from paddle.base import core, unique_name
-from paddle.device import CPUPlace, Place, as_place
+from paddle.device import CPUPlace, CUDAPlace, Place, as_place, build
 from paddle.device.build import *
 from paddle.framework.dtype import convert_np_dtype_to_dtype_, convert_np_dtype_to_proto_type
 from paddle.framework.flags import flag_guard, get_flags, set_flags
@@ -39,7 +39,7 @@ use_pir_api = in_pir_executor_mode = in_dynamic_or_pir_mode
 
 
 def _current_expected_place() -> Place:
-    return CPUPlace()
+    return as_place(None)
 
 
 _current_expected_place_ = _current_expected_place
@@ -51,19 +51,24 @@ def cpu_places(device_count: int | None = None) -> list[Place]:
     return [CPUPlace() for _ in range(count)]
 
 
-def cuda_places(device_ids: Sequence[int] | None = None) -> NoReturn:
-    """There are none."""
-    raise AssertedError("cuda_places: Oarlock runs on the CPU")
+def cuda_places(device_ids: Sequence[int] | None = None) -> list[Place]:
+    """By default those that the environment variable FLAGS_selected_gpus lists, or all."""
+    if not (count := build.device_count()):
+        raise AssertedError("cuda_places: there is no usable GPU")
+    if device_ids is None:
+        selected = os.environ.get("FLAGS_selected_gpus")  # noqa: SIM112
+        device_ids = list(map(int, selected.split(","))) if selected else range(count)
+    return list(map(CUDAPlace, [device_ids] if isinstance(device_ids, int) else device_ids))
 
 
 def xpu_places(device_ids: Sequence[int] | None = None) -> NoReturn:
     """There are none."""
-    raise AssertedError("xpu_places: Oarlock runs on the CPU")
+    raise AssertedError("xpu_places: Oarlock does not run on XPUs")
 
 
 @contextmanager
 def device_guard(device: str | None = None) -> Iterator[None]:
-    """Choose the device for a block of a Program."""
+    """A hint for a block of a Program, all of which runs on its Executor's device."""
     as_place(device or None)
     yield
 

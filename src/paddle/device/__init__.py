@@ -1,13 +1,15 @@
-"""Where tensors live. Oarlock runs on the CPU. Calling this module makes a `Device`."""
+"""Where tensors live: on the CPU or on a GPU. Calling this module makes a `Device`."""
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 from typing import overload
 
+from oarlock.core.state import settings
 from oarlock.core.tensor import Tensor
 from paddle.device import cuda
 from paddle.device.build import *
@@ -24,15 +26,17 @@ from paddle.device.cuda import (
     get_device_capability,
     get_device_name,
     get_device_properties,
+    is_bf16_supported,
     max_memory_allocated,
     max_memory_reserved,
     memory_allocated,
     memory_reserved,
     reset_max_memory_allocated,
     reset_max_memory_reserved,
+    reset_peak_memory_stats,
 )
 from paddle.device.places import *
-from paddle.device.places import Device, Place, as_place
+from paddle.device.places import Device, Place, as_place, choose, choosing
 from paddle.device.streams import (
     Event,
     Stream,
@@ -43,13 +47,13 @@ from paddle.device.streams import (
 )
 
 
-def set_device(device: str | Place) -> Place:
-    """Choose the device for new tensors."""
-    return as_place(device)
+def set_device(device: str | int | Place) -> Place:
+    """Choose the device for new tensors. At first it is the CPU, or what OARLOCK_DEVICE names."""
+    return choose(device)
 
 
 def set_default_device(device: str | Place | None) -> None:
-    as_place(device)
+    choose("cpu" if device is None else device)
 
 
 @overload
@@ -58,16 +62,16 @@ def get_device(input: None = None) -> str: ...
 def get_device(input: Tensor) -> int: ...
 def get_device(input: Tensor | None = None) -> str | int:
     """The name of the device for new tensors; for a tensor, its device's number, -1 for the CPU."""
-    return "cpu" if input is None else input.get_device()
+    return str(settings.device) if input is None else input.get_device()
 
 
 def get_default_device() -> Device:
-    return Device("cpu")
+    return Device(as_place(None))
 
 
 def get_device_module(device: str | Place | None = None) -> ModuleType:
     """The module with the streams and events of a device."""
-    if Device(device or "cpu").type in ("gpu", "cuda"):
+    if Device(device or as_place(None)).type in ("gpu", "cuda"):
         return cuda
     as_place(device)
     return sys.modules[__name__]
@@ -76,8 +80,8 @@ def get_device_module(device: str | Place | None = None) -> ModuleType:
 @contextmanager
 def device_guard(device: str | Place) -> Iterator[None]:
     """Choose the device for new tensors, for a block."""
-    as_place(device)
-    yield
+    with choosing(device):
+        yield
 
 
 class _Module(ModuleType):
@@ -86,3 +90,5 @@ class _Module(ModuleType):
 
 
 sys.modules[__name__].__class__ = _Module
+if _asked := os.environ.get("OARLOCK_DEVICE"):
+    choose(_asked)

@@ -1,6 +1,8 @@
-"""Which devices this build can use. The lists count accelerators, and so are empty."""
+"""Which devices can be used. The lists and counts are those of usable GPUs."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 __all__ = [
     "get_cudnn_version",
@@ -14,28 +16,34 @@ __all__ = [
 ]
 
 
+def device_count() -> int:
+    from oarlock.cuda.gpu import survey
+
+    return survey()[0]
+
+
+def is_available() -> bool:
+    """Whether there is a GPU that can be used."""
+    return device_count() > 0
+
+
 def is_compiled_with_cuda() -> bool:
-    return False
+    """True only where a GPU can be used."""
+    return is_available()
 
 
-def is_compiled_with_rocm() -> bool:
-    return False
+def _lacking(name: str) -> Callable[[], bool]:
+    def question() -> bool:
+        """It is no part of Oarlock."""
+        return False
+
+    question.__name__ = question.__qualname__ = f"is_compiled_with_{name}"
+    return question
 
 
-def is_compiled_with_xpu() -> bool:
-    return False
-
-
-def is_compiled_with_ipu() -> bool:
-    return False
-
-
-def is_compiled_with_cinn() -> bool:
-    return False
-
-
-def is_compiled_with_distribute() -> bool:
-    return False
+is_compiled_with_cinn, is_compiled_with_distribute = _lacking("cinn"), _lacking("distribute")
+is_compiled_with_ipu, is_compiled_with_rocm = _lacking("ipu"), _lacking("rocm")
+is_compiled_with_xpu = _lacking("xpu")
 
 
 def is_compiled_with_custom_device(device_type: str) -> bool:
@@ -43,21 +51,24 @@ def is_compiled_with_custom_device(device_type: str) -> bool:
 
 
 def get_cudnn_version() -> int | None:
-    return None
+    """None without a usable GPU, or without cuDNN."""
+    if not is_available():
+        return None
+    from oarlock.cuda.libraries import dnn
 
-
-def device_count() -> int:
-    return len(get_available_device())
-
-
-def is_available() -> bool:
-    """Whether there is an accelerator."""
-    return device_count() > 0
+    return dnn.version()
 
 
 def get_available_device() -> list[str]:
+    return [f"gpu:{index}" for index in range(device_count())]
+
+
+def get_all_device_type() -> list[str]:
+    return ["gpu"] if is_available() else []
+
+
+def get_all_custom_device_type() -> list[str]:
     return []
 
 
-get_all_device_type = get_all_custom_device_type = get_available_device
-get_available_custom_device = get_available_device
+get_available_custom_device = get_all_custom_device_type

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, memory
+from oarlock.core import devices, dtypes, memory
 from oarlock.core.dtypes import DType
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.formats import pickles
@@ -65,7 +65,9 @@ def _as_tensor(array: np.ndarray, name: Any = None) -> Any:
         array = array.view(dtypes.of(array.dtype).numpy)  # without metadata
     else:
         return array
-    tensor = wrap(array if array.flags.carray else memory.copy(array))
+    tensor = wrap(
+        devices.moved(array if array.flags.carray else memory.copy(array), devices.current())
+    )
     tensor._name = name if isinstance(name, str) else None
     return tensor
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import errors, events
+from oarlock.core import devices, errors, events
 from oarlock.core.tensor import Tensor
 from paddle.framework._flag_names import DEFAULTS
 
@@ -80,7 +80,7 @@ def _check_finite(name: str, result: Any) -> None:
         for part in result:
             _check_finite(name, part)
     elif isinstance(result, Tensor) and result.dtype.kind in "fc" and result.is_dense():
-        array = result._data
+        array = devices.to_host(result._data)
         if type(array) is np.ndarray and not np.isfinite(array).all():
             counts = f"{np.isnan(array).sum()} NaN and {np.isinf(array).sum()} infinite values"
             message = f"{name}: gave {counts} in {result.dtype.label}{list(array.shape)}"

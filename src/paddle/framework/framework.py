@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from oarlock.core import dtypes
 from oarlock.core.state import state
 from paddle._arguments import DTypeLike
-from paddle.device import Place, as_place
+from paddle.device import Place
+from paddle.device.places import choose
 from paddle.static.program import default_main_program
 
 
@@ -18,8 +19,12 @@ def enable_static() -> None:
 
 
 def disable_static(place: Place | str | None = None) -> None:
-    """From now on, this thread's operators run at once. That is the default."""
-    as_place(place)
+    """From now on, this thread's operators run at once. That is the default.
+
+    `place` becomes the default device.
+    """
+    if place is not None:
+        choose(place)
     state.graph = None
 
 

@@ -10,7 +10,7 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 from typing import Any
 
-from oarlock.core import errors, system
+from oarlock.core import devices, errors, system
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.formats import dense_tensor, files, safetensors
 from oarlock.formats.files import FormatError, Reader
@@ -96,7 +96,9 @@ def save(obj: Any, path: Any, protocol: int = 4, **configs: Any) -> None:
 
 def _read(reader: Reader, options: SimpleNamespace) -> Any:
     def finish(array: Any) -> Any:
-        return operators.export_array(array) if options.return_numpy else wrap(array)
+        if options.return_numpy:
+            return operators.export_array(array)
+        return wrap(devices.moved(array, devices.current()))
 
     if not (head := reader.peek(32)):
         raise files.TruncatedError("it is empty")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from numbers import Integral
@@ -54,7 +55,7 @@ def _shapes(value: Any) -> Any:
 
 
 def count(tensors: Iterable[Tensor]) -> int:
-    return sum(tensor._data.size for tensor in tensors)
+    return sum(math.prod(tensor._shape) for tensor in tensors)
 
 
 def _megabytes(value: Any) -> float:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from oarlock.core import dtypes, memory, tensor
+from oarlock.core import devices, dtypes, memory, tensor
 from oarlock.core.dtypes import DType
 from paddle.inference._facts import DataType
 
@@ -49,7 +49,7 @@ def array_of(value: np.ndarray | tensor.Tensor) -> np.ndarray:
 
 
 def check_tensor(caller: str, value: object) -> tensor.Tensor:
-    if not (isinstance(value, tensor.Tensor) and isinstance(value._data, np.ndarray)):
+    if not (isinstance(value, tensor.Tensor) and type(value._data) in devices.ARRAYS):
         raise TypeError(f"{caller}: needs a Tensor with values, got {type(value).__name__}")
     return value
 
@@ -98,7 +98,7 @@ class Tensor:
         if (array := self._array()) is None:
             lack = "the predictor has not run" if self._declared is None else "it was not fed"
             raise RuntimeError(f"copy_to_cpu: {self._name!r} has no values, since {lack}")
-        return memory.copy(array)
+        return memory.copy(devices.to_host(array))
 
     def shape(self) -> list[int]:
         """[0] until there are values or a `reshape`."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from paddle.device.places import refuse
+from paddle.device.places import CUDAPlace, refuse
+from paddle.inference._facts import PrecisionType
 
 
 class PassBuilder:
@@ -106,7 +107,7 @@ class Hints:
         """Without effect."""
 
     enable_cinn = enable_onednn_bfloat16 = disable_onednn_fc_passes = _choice
-    enable_ort_optimization = disable_onnxruntime = disable_gpu = _choice
+    enable_ort_optimization = disable_onnxruntime = _choice
     enable_memory_optim = enable_new_executor = switch_use_feed_fetch_ops = _switch
     set_onednn_op = set_bfloat16_op = _operators
     exp_disable_mixed_precision_ops = exp_enable_mixed_precision_ops = _operators
@@ -118,12 +119,31 @@ class Hints:
 
 
 class OtherDevices:
-    """Asking for any device but the CPU raises."""
+    """Asking for any device but the CPU or a usable GPU raises."""
+
+    _place: Any = "cpu"
+    _pool_size = 0
 
     def enable_use_gpu(
         self, memory_pool_init_size_mb: int, device_id: int = 0, precision_mode: Any = None
-    ) -> NoReturn:
-        refuse(f"GPU {device_id}")
+    ) -> None:
+        """Run on that GPU, in the model's own dtypes. The pool grows as needed from nothing."""
+        place = CUDAPlace(device_id)
+        if precision_mode not in (None, PrecisionType.Float32):
+            raise NotImplementedError(f"enable_use_gpu: precision_mode {precision_mode}")
+        self._place, self._pool_size = place, memory_pool_init_size_mb
+
+    def disable_gpu(self) -> None:
+        self._place = "cpu"
+
+    def use_gpu(self) -> bool:
+        return isinstance(self._place, CUDAPlace)
+
+    def gpu_device_id(self) -> int:
+        return self._place.get_device_id() if self.use_gpu() else 0
+
+    def memory_pool_init_size_mb(self) -> int:
+        return self._pool_size
 
     def enable_custom_device(
         self, device_type: str, device_id: int = 0, precision: Any = None
@@ -146,8 +166,5 @@ class OtherDevices:
     def _never(self) -> bool:
         return False
 
-    use_gpu = use_xpu = tensorrt_engine_enabled = tensorrt_dynamic_shape_enabled = _never
+    use_xpu = tensorrt_engine_enabled = tensorrt_dynamic_shape_enabled = _never
     onnxruntime_enabled = openvino_engine_enabled = use_feed_fetch_ops_enabled = _never
-
-    def gpu_device_id(self) -> int:
-        return 0

@@ -9,8 +9,9 @@ from typing import NoReturn, overload
 
 import numpy as np
 
-from oarlock.core import memory, tensor
+from oarlock.core import devices, memory, tensor
 from paddle import _exported
+from paddle.device.places import as_device
 from paddle.inference import _threads
 from paddle.inference._config import Config
 from paddle.inference._handles import Request, Requests, Tensor, array_of, check_tensor
@@ -24,10 +25,11 @@ class Predictor:
             raise TypeError(f"create_predictor: needs a Config, got {type(config).__name__}")
         if config._used:
             raise ValueError("create_predictor: a Config serves once; copy it with Config(config)")
-        model = _exported.load(*config._sources())
+        self._device = as_device(config._place)
+        model = devices.call_on(devices.HOST, _exported.load, *config._sources())
         self._inputs = {name: dtype for name, _, dtype in model.inputs}
         self._outputs = list(model.output_names)
-        self._function = model.compile()
+        self._function = devices.call_on(devices.HOST, model.compile, self._device)
         self._threads = _threads.allowed(config._threads)
         self._requests = Requests()
         config._used = True

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes
+from oarlock.core import devices, dtypes
 from oarlock.core.errors import CaptureError
 from oarlock.core.state import settings, state
 from oarlock.core.tensor import Tensor, data_of, wrap
@@ -142,7 +142,8 @@ class StaticFunction:
         repeats = (
             len(tensors) > 1 and len(set(map(id, tensors))) < len(tensors) and _places(tensors)
         )
-        kind = outline, repeats, state.grad, state.autocast, dtypes.default()
+        device = _device_for(tensors) if settings.gpus else devices.HOST
+        kind = outline, repeats, state.grad, state.autocast, dtypes.default(), device
         key = (kind, *map(facts, tensors))
         known = self._calls.get(key)
         if known is None:
@@ -156,7 +157,7 @@ class StaticFunction:
             for entry in known[1]:
                 if entry.surroundings is None or entry.surroundings.unchanged():
                     trace = entry.trace
-                    if trace and trace.direct and not repeats:
+                    if trace and trace.direct and not (repeats or settings.gpus):
                         try:
                             return wrap(trace.direct(list(map(data_of, tensors)), {})[0])
                         except _FAILURES:
@@ -165,12 +166,17 @@ class StaticFunction:
                         break
             else:
                 outline = outline or _structure.flatten((args, kwargs), [], [])
-                trace = self._trace_anew(*known, outline, tensors, objects)
+                trace = devices.call_on(device, self._trace_anew, *known, outline, tensors, objects)
                 inputs = trace.inputs(tensors) if trace else None
         if trace and inputs is not None and not (trace.has_effects and trace.tangles(inputs)):
             bound: dict[Any, int] = {}
             try:
-                outputs = trace.compute(inputs, bound)
+                if not settings.gpus:
+                    outputs = trace.compute(inputs, bound)
+                elif devices.shared_by(map(data_of, inputs), strict=True) in (None, device):
+                    outputs = devices.call_on(device, trace.compute, inputs, bound)
+                else:  # the trace took its tensors to be elsewhere
+                    return self._eagerly(args, kwargs)
             except _FAILURES:
                 pass  # it fails again eagerly, at the user's line
             else:
@@ -217,7 +223,7 @@ class StaticFunction:
         self, key: Any, tensors: list[Tensor], objects: list[Any]
     ) -> tuple[_Family, list[_Entry]] | None:
         if any(isinstance(value, (np.ndarray, Tensor)) for value in objects) or not all(
-            type(tensor._data) is np.ndarray for tensor in tensors
+            type(tensor._data) in devices.ARRAYS for tensor in tensors
         ):
             return self._refuse(
                 CaptureError("an argument is neither a dense Tensor nor a constant")
@@ -341,6 +347,12 @@ def _places(tensors: list[Tensor]) -> tuple[int, ...]:
     """Which arguments are one and the same tensor."""
     ids = list(map(id, tensors))
     return tuple(map(ids.index, ids))
+
+
+def _device_for(tensors: list[Tensor]) -> Any:
+    """Where a call with these arguments is expected to run."""
+    found = (devices.of(x._carrier()._data) for x in tensors if x.is_cuda or x.ndim)
+    return next(found, devices.current())
 
 
 def _with_tensors(value: Any) -> Any:

@@ -8,7 +8,8 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from oarlock.core.state import using
+from oarlock.core import devices
+from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
 from paddle.nn.layer.layers import Layer
 from paddle.nn.parameter import Parameter
@@ -113,7 +114,7 @@ def load(path: str | os.PathLike[str], **configs: Any) -> TranslatedLayer:
                 if name not in parameters:
                     trainable = not exported.model.parameters[name].stop_gradient
                     parameters[name] = Parameter(
-                        tensor,
+                        tensor._transfer(devices.current()) if state.graph is None else tensor,
                         trainable and tensor.dtype.kind in "fc",
                         name=unique_name.generate(name),
                     )

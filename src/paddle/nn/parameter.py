@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from oarlock.core import devices
 from oarlock.core.errors import AssertedError, CaptureError
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
@@ -85,7 +86,7 @@ class Parameter(Tensor):
             raise AssertedError(f"initialize: {self.name} is not waiting for its first values")
         with using(None, grad=False):
             self.set_value(creation.full(self._shape, 0, self.dtype))
-            self._init_func(self, None)
+            devices.beside(self, self._init_func, self, None)
         self._init_func = None
 
     def _when_initialized(self, change: Callable[[Tensor], Any]) -> None:
@@ -115,12 +116,12 @@ class Parameter(Tensor):
         twin = memo[id(self)] = object.__new__(type(self))
         with using(None, grad=False):
             if type(self._data) is Cleared:
-                twin._from_shape(self._shape, self.dtype)
+                devices.beside(self, twin._from_shape, self._shape, self.dtype)
                 twin.trainable = self.trainable
                 for key in vars(self).keys() & _SETTINGS:
                     setattr(twin, key, copy.copy(getattr(self, key)))
             else:
-                twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+                devices.beside(self, twin.__setstate__, copy.deepcopy(self.__getstate__(), memo))
         twin.name = self.name + unique_name.generate("_deepcopy")
         return twin
 

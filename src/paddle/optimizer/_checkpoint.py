@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from oarlock.core import devices
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps, views, writes
 from paddle.optimizer._update import MASTER, Slots
@@ -92,5 +93,5 @@ def restored(parameter: Tensor, fresh: Slots, saved: Mapping[str, Any]) -> Slots
                 f"set_state_dict: {slot} of {parameter.name} must have shape {list(shape)}, "
                 f"got {list(value._shape)}"
             )
-        slots[slot] = value
+        slots[slot] = value._transfer(devices.of(fresh[slot]._data))
     return slots

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-from oarlock.core import dtypes
+from oarlock.core import devices, dtypes
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, maps
@@ -22,6 +22,8 @@ _FUSED_DECAYS = (L1Decay, L2Decay)
 
 
 def _elements(clock: Tensor) -> bytes:
+    if type(clock._data) is devices.DeviceArray:  # from a compiled step; here it would cost a wait
+        clock._data = devices.to_host(clock._data)
     return clock._data.tobytes()
 
 

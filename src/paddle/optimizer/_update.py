@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oarlock.core import dtypes
+from oarlock.core import devices, dtypes
 from oarlock.core.dtypes import DType
 from oarlock.core.errors import CaptureError
 from oarlock.core.fusion import fused_in_place
@@ -84,7 +84,7 @@ def working_dtype(parameter: Tensor) -> DType:
 def filled(parameter: Tensor, value: float = 0, dtype: DType | None = None) -> Tensor:
     """A new slot, with a number for each real number of `parameter`."""
     shape = parameter._shape + (2,) * (parameter.dtype.kind == "c")
-    return creation.full(shape, value, dtype or working_dtype(parameter))
+    return devices.beside(parameter, creation.full, shape, value, dtype or working_dtype(parameter))
 
 
 def clock(parameter: Tensor, value: float | Tensor) -> Tensor:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from oarlock.core import devices
 from oarlock.core.errors import AssertedError
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
@@ -148,7 +149,7 @@ class Optimizer(Stepper):
             memory.rate = _update.learning_rate(of=memory)
             for part, group in parts:
                 if part:
-                    self._apply_group(part, group)
+                    devices.beside(part[0][0], self._apply_group, part, group)
         finally:
             state.grad, state.autocast = before
             memory.rate, memory.group, memory.recipes = None, {}, {}

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from oarlock.core import events
+from paddle.device import is_compiled_with_cuda
 from paddle.profiler._schedule import ProfilerState, Scheduler, as_scheduler
 from paddle.profiler._summary import SortedKeys, Summary, SummaryView
 from paddle.profiler._trace import STEP, Recorder, Span, write_chrome_trace
@@ -21,7 +22,7 @@ _RECORDING = (ProfilerState.RECORD, ProfilerState.RECORD_AND_RETURN)
 
 
 class ProfilerTarget(Enum):
-    """A kind of device. Only the CPU can be profiled."""
+    """A kind of device. A GPU's kernels are timed one by one, with a wait for each."""
 
     CPU = 0
     GPU = 1
@@ -205,8 +206,11 @@ class Profiler:
 
 def _available(targets: Iterable[ProfilerTarget] | None) -> set[ProfilerTarget]:
     asked = set(targets or [ProfilerTarget.CPU])
-    for target in asked - {ProfilerTarget.CPU}:
+    usable = {ProfilerTarget.CPU}
+    if ProfilerTarget.GPU in asked and is_compiled_with_cuda():
+        usable.add(ProfilerTarget.GPU)
+    for target in asked - usable:
         if not isinstance(target, ProfilerTarget):
             raise TypeError(f"Profiler: a target must be a ProfilerTarget, got {target!r}")
         warnings.warn(f"Profiler: there is no device for {target}; it is left out", stacklevel=3)
-    return asked & {ProfilerTarget.CPU}
+    return asked & usable

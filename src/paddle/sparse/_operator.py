@@ -10,8 +10,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from oarlock.core import errors, events
-from oarlock.core.state import state
+from oarlock.core.state import settings, state
 from oarlock.core.tensor import Tensor
+from paddle import _placement
+from paddle.device import as_place
 from paddle.sparse._dense import LayoutError
 from paddle.sparse._tensor import SparseTensor
 
@@ -30,6 +32,8 @@ def sparse_operator(function: F) -> F:
         if (annotation := function.__annotations__.get(parameter)) in ("SparseTensor", "Tensor")
     ]
 
+    placed = _placement.placed(function)
+
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
@@ -37,9 +41,12 @@ def sparse_operator(function: F) -> F:
                 if index < len(args) or parameter in kwargs:
                     value = args[index] if index < len(args) else kwargs[parameter]
                     check_form(value, parameter, is_sparse)
+            if kwargs.get("place") is not None:
+                as_place(kwargs["place"])  # it may be the first use of a GPU
+            run = placed if settings.gpus and state.graph is None else function
             if events.listeners and state.graph is None:
-                return events.timed("operator", f"sparse_{name}", function, *args, **kwargs)
-            return function(*args, **kwargs)
+                return events.timed("operator", f"sparse_{name}", run, *args, **kwargs)
+            return run(*args, **kwargs)
         except (TypeError, ValueError, IndexError, RuntimeError, MemoryError, OverflowError) as e:
             errors.label(e, name)
             raise

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-import numpy as np
-
-from oarlock.core import dtypes, sizes
+from oarlock.core import devices, dtypes, sizes
 from oarlock.core.dtypes import DType
 from oarlock.core.errors import ArgumentError, AssertedError
 from oarlock.core.sizes import Shape
@@ -51,6 +50,13 @@ class SparseTensor(Tensor):
 
     def _holding(self, values: Tensor) -> SparseTensor:
         return SparseTensor(self._pattern, values)
+
+    def _transfer(self, device: Any) -> SparseTensor:
+        indices, values = self._pattern.indices._transfer(device), self._values._transfer(device)
+        if values is self._values:
+            self._pattern.indices = indices
+            return self
+        return SparseTensor(dataclasses.replace(self._pattern, indices=indices), values)
 
     def _merged(self, sort: bool = False) -> SparseTensor:
         """With one value for each place; this very tensor if that is known to hold."""
@@ -169,13 +175,15 @@ class SparseTensor(Tensor):
 
     def __repr__(self) -> str:
         facts = f"shape={list(self._dense_shape)}, dtype={self.dtype}"
-        if type(self._values._data) is not np.ndarray:
+        if type(self._values._data) not in devices.ARRAYS:
             return f"Value({facts}, sparse, stop_gradient={self.stop_gradient})"
         lines = [f"Tensor({facts}, place={self.place}, stop_gradient={self.stop_gradient}"]
         with using(None, grad=False):
             for name in ("crows", "cols", "values") if self._pattern.csr else ("indices", "values"):
                 start = f"       {name}="
-                lines.append(start + format_array(getattr(self, name)()._data, len(start)))
+                lines.append(
+                    start + format_array(devices.to_host(getattr(self, name)()._data), len(start))
+                )
         return ", \n".join(lines) + ")"
 
     def __format__(self, spec: str) -> str:

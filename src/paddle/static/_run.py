@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, memory, sizes
+from oarlock.core import devices, dtypes, memory, sizes
+from oarlock.core.state import settings, state
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.graph import ir
 from oarlock.graph.ir import Node, Var
@@ -36,11 +37,13 @@ def _fed_array(name: str, var: Var, feed: Mapping[str, Any]) -> np.ndarray:
         array = operators.import_array(np.asarray(value))
     else:
         is_tensor = isinstance(value, Tensor)
-        array = writes.array_of(value if is_tensor else to_tensor(value, dtypes.of(var.dtype)))
+        array = writes.memory_of(value if is_tensor else to_tensor(value, dtypes.of(var.dtype)))
     if array.dtype != var.dtype or sizes.shapes_differ(array.shape, var.shape):
         declared, fed = (f"{x.dtype}{list(x.shape)}" for x in (var, array))
         raise ValueError(f"Executor.run: {name!r} is declared as {declared}, but was fed {fed}")
-    if not array.flags.aligned or any(step % array.itemsize for step in array.strides):
+    if type(array) is np.ndarray and (
+        not array.flags.aligned or any(step % array.itemsize for step in array.strides)
+    ):
         return array.copy()
     return array
 
@@ -129,12 +132,19 @@ class Run:
         find = scope._tensor_for
         tensors = [find(x) if var is None else _unchanged(x, var) for x, var in self._held]
         fed = [_fed_array(name, var, feed) for name, var in self._feeds]
+        if settings.gpus:
+            for tensor, (_, var) in zip(tensors, self._held):
+                if var is None and writes.is_alone(tensor):  # a variable, which stays there
+                    tensor._data = devices.moved(writes.memory_of(tensor), state.device)
         spare = {
             var: id(tensor._data)
             for slot, var in self._spare
             if writes.is_alone(tensor := tensors[slot]) and memory.is_sole_user(tensor)
         }
-        results = self._executable([*map(writes.array_of, tensors), *fed], {}, spare)
+        arrays = [*map(writes.memory_of, tensors), *fed]
+        if settings.gpus:
+            arrays = [devices.moved(array, state.device) for array in arrays]
+        results = self._executable(arrays, {}, spare)
         fetched = [
             results[at] if is_own and results[at].flags.carray else memory.copy(results[at])
             for at, is_own in self._fetched
@@ -143,6 +153,8 @@ class Run:
             scope._hold(name, wrap(memory.copy(results[at])))
         for slot, at, is_own in self._written:
             tensor, array = tensors[slot], results[at] if is_own else memory.copy(results[at])
+            if settings.gpus:
+                array = devices.moved(array, devices.of(tensor._data))
             if tensor._storage is None:
                 tensor._data = array
             elif array.shape == tensor._shape and array.dtype == tensor._data.dtype:

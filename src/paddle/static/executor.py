@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from oarlock.core import devices
 from oarlock.core.state import state
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.graph.ir import Var
 from oarlock.primitives import operators, random
 from paddle.device import Place, as_place
+from paddle.device.places import as_device
 from paddle.static.blocks import Operation
 from paddle.static.compiler import CompiledProgram
 from paddle.static.program import Program, default_main_program
@@ -72,10 +74,11 @@ def _prepare(program: Program, fetch_list: Any, use_prune: bool) -> Any:
 
 
 class Executor:
-    """Runs Programs."""
+    """Runs Programs on one device, to which it moves their variables and feeds."""
 
     def __init__(self, place: Place | str | None = None) -> None:
         self.place, self._closed = as_place(place), False
+        self._device = as_device(self.place)
 
     def close(self) -> None:
         """It runs nothing from now on."""
@@ -114,8 +117,8 @@ class Executor:
             raise TypeError(f"Executor.run: feed must be a dict, got {type(feed).__name__}")
         if not isinstance(scope := global_scope() if scope is None else scope, Scope):
             raise TypeError(f"Executor.run: scope must be a Scope, got {type(scope).__name__}")
-        before = state.graph, state.grad, state.stream, state.autocast
-        state.graph, state.grad, state.autocast = None, False, None
+        before = state.graph, state.grad, state.stream, state.autocast, state.device
+        state.graph, state.grad, state.autocast, state.device = None, False, None, self._device
         try:
             run = _prepare(program, fetch_list, bool(use_prune))
             if program._started and program._stream:
@@ -125,5 +128,7 @@ class Executor:
             state.stream = program._stream or before[2]
             arrays = run(feed or {}, scope)
         finally:
-            state.graph, state.grad, state.stream, state.autocast = before
-        return list(map(operators.export_array if return_numpy else wrap, arrays))
+            state.graph, state.grad, state.stream, state.autocast, state.device = before
+        if not return_numpy:
+            return list(map(wrap, arrays))
+        return [operators.export_array(devices.to_host(array)) for array in arrays]

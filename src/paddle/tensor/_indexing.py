@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, errors, sizes
+from oarlock.core import devices, dtypes, errors, sizes
 from oarlock.core.sizes import Shape
-from oarlock.core.state import state
+from oarlock.core.state import settings, state
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps, views, writes
 from paddle._arguments import as_size
@@ -126,10 +126,17 @@ def assigned(x: Tensor, index: Any, value: Any) -> Tensor:
     return result
 
 
+def _on_own_device(function: Any, x: Tensor, *arguments: Any) -> Any:
+    result = devices.beside(x, function, x, *arguments)
+    return result if result is None else result._transfer(devices.of(x._data))
+
+
 def _named(name: str, function: Any) -> Any:
     def method(*arguments: Any) -> Any:
         try:
             graph = state.graph
+            if settings.gpus and graph is None:  # indices and values may lie anywhere
+                return _on_own_device(function, *arguments)
             return graph.call(name, function, arguments, {}) if graph else function(*arguments)
         except (ValueError, TypeError, IndexError, MemoryError) as error:
             errors.label(error, name)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oarlock.core import dtypes, errors, sizes
+from oarlock.core import devices, dtypes, errors, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor, wrap
@@ -118,7 +118,7 @@ class Places(NamedTuple):
     def write(self, updates: Tensor, combine: Combine = indexing.index_set) -> Tensor:
         """`written` in place; returns `x`. A small write that nobody records copies nothing."""
         x, replaces = self.x, combine is indexing.index_set
-        if not writes.is_recorded(x, updates):
+        if not (writes.is_recorded(x, updates) or devices.is_on_gpu(x)):
             work = self.positions._data.size * (_FOLLOWING if replaces else _SORTING)
             fits = updates.dtype is x.dtype and updates._shape == self.shape
             if fits and work + 2 * updates._data.size < x._data.size:

@@ -1,4 +1,4 @@
-"""The state of the random numbers, which all threads and both modes share."""
+"""The state of the random numbers, which all threads, devices and modes share."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from oarlock.core.errors import ArgumentError, CaptureError
 from oarlock.core.state import state, using
 from oarlock.primitives import random
 from paddle._operator import export
-from paddle.device import as_place
+from paddle.device import as_place, device_count
 
 
 def _stream(name: str) -> random.Stream:
@@ -108,7 +108,7 @@ manual_seed = seed
 
 
 def get_rng_state(device: Any = None) -> list[GeneratorState]:
-    """The state of each of the device's generators, of which the CPU has one. It can be pickled."""
+    """A list with the state of the one generator. It can be pickled."""
     return [Generator(device).get_state()]
 
 
@@ -120,14 +120,16 @@ def set_rng_state(state_list: Sequence[GeneratorState], device: Any = None) -> N
 
 
 def get_cuda_rng_state() -> list[GeneratorState]:
-    """A state for each GPU, and so an empty list."""
-    return []
+    """The state, once for each GPU."""
+    return get_rng_state() * device_count()
 
 
 def set_cuda_rng_state(state_list: Sequence[GeneratorState]) -> None:
-    """Takes a state for each GPU, and so only an empty list."""
-    if len(state_list):
-        raise ValueError(f"set_cuda_rng_state: there is no GPU for {len(state_list)} states")
+    """Go back to what `get_cuda_rng_state` gave."""
+    if len(state_list) != (count := device_count()):
+        raise ValueError(f"set_cuda_rng_state: got {len(state_list)} states for {count} GPUs")
+    if count:
+        Generator().set_state(state_list[as_place("gpu").get_device_id()])  # type: ignore[attr-defined]
 
 
 export(globals(), leave_out=("GeneratorState",))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from oarlock.core import devices
 from oarlock.core.tensor import Tensor
 
 __all__ = ["set_printoptions"]
@@ -102,7 +103,7 @@ def format_array(array: np.ndarray, indent: int) -> str:
 
 def tensor_to_string(x: Tensor) -> str:
     facts = f"shape={list(x._shape)}, dtype={x.dtype.label}"
-    if type(x._data) is not np.ndarray:
+    if type(x._data) not in devices.ARRAYS:
         return f"Value({facts}, stop_gradient={x.stop_gradient})"
     head = f"Tensor({facts}, place={x.place}, stop_gradient={x.stop_gradient},"
-    return f"{head}\n       {format_array(x._data, 7)})"
+    return f"{head}\n       {format_array(devices.to_host(x._data), 7)})"

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from paddle.autograd import grad, no_grad
-from paddle.device import Place, as_place
+from paddle.device import Place
+from paddle.device.places import choosing
 from paddle.framework.framework import disable_static as enable_dygraph
 from paddle.framework.framework import dynamic_mode
 from paddle.framework.framework import enable_static as disable_dygraph
@@ -21,8 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 @contextmanager
 def guard(place: Place | None = None) -> Iterator[None]:
     """Run operators at once inside, whatever the mode outside."""
-    as_place(place)
-    with dynamic_mode(True):
+    with dynamic_mode(True), choosing(place):
         yield
 
 

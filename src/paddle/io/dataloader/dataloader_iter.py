@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oarlock.core.state import using
+from oarlock.core.state import settings, using
 from oarlock.core.tensor import Tensor
+from paddle import _placement
 from paddle.io.dataloader.fetcher import Signal
 from paddle.io.dataloader.pool import Pool, Worker
 from paddle.io.dataloader.worker import Failure
@@ -27,6 +28,14 @@ def _tensors_in(batch: Any) -> Iterator[Tensor]:
     elif isinstance(batch, (list, Mapping)):
         for item in batch.values() if isinstance(batch, Mapping) else batch:
             yield from _tensors_in(item)
+
+
+def _in_place(batch: Any, place: Any) -> Any:
+    if isinstance(batch, list):
+        return [_in_place(item, place) for item in batch]
+    if isinstance(batch, dict):
+        return {key: _in_place(item, place) for key, item in batch.items()}
+    return _placement.in_place(batch, place) if isinstance(batch, Tensor) else batch
 
 
 class Epoch:
@@ -47,6 +56,9 @@ class Epoch:
     def __next__(self) -> Any:
         if (batch := self._next_batch()) is Signal.END:
             raise StopIteration
+        if settings.gpus:
+            with using(None, grad=False):
+                batch = _in_place(batch, self._loader.places[0])
         if not self._loader._as_feed:
             return batch
         names, tensors = [x.name for x in self._loader.feed_list or ()], list(_tensors_in(batch))

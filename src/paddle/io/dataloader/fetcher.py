@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import memory
+from oarlock.core import devices, memory
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives import operators
@@ -22,7 +22,7 @@ class Signal(enum.Enum):
     END = enum.auto()  # of a stream
 
 
-def _is_dense(value: Any) -> bool:
+def _is_on_host(value: Any) -> bool:
     return isinstance(value, Tensor) and type(value._data) is np.ndarray
 
 
@@ -32,7 +32,7 @@ def _with_tensors(batch: Any, copy: bool) -> Any:
         return [_with_tensors(item, copy) for item in batch]
     if isinstance(batch, Mapping):
         return {key: _with_tensors(item, copy) for key, item in batch.items()}
-    if _is_dense(batch):
+    if isinstance(batch, Tensor) and type(batch._data) in devices.ARRAYS:
         array = batch._data
     elif isinstance(batch, np.ndarray) and (batch.dtype.kind in "biufc" or _is_narrow(batch)):
         array = operators.import_array(np.asarray(batch))
@@ -49,7 +49,7 @@ def _rows_at_once(dataset: Any, indices: Any) -> list[Tensor] | None:
     """The default batch of a TensorDataset, without a tensor for each sample."""
     while type(dataset) is Subset:
         dataset, indices = dataset.dataset, [dataset.indices[index] for index in indices]
-    if type(dataset) is not TensorDataset or not all(map(_is_dense, dataset.tensors)):
+    if type(dataset) is not TensorDataset or not all(map(_is_on_host, dataset.tensors)):
         return None
     if (rows := np.asarray(indices)).dtype.kind != "i":
         return None
@@ -92,7 +92,8 @@ class Fetcher:
         autocast, state.autocast = state.autocast, None
         try:
             with using(None, state.grad):
-                return _with_tensors(self._load(indices), keep and not self._collates)
+                batch = devices.call_on(devices.HOST, self._load, indices)
+                return _with_tensors(batch, keep and not self._collates)
         except StopIteration as error:  # it would end the caller's loop without a word
             raise RuntimeError("DataLoader: loading a batch raised StopIteration") from error
         finally:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, sizes
+from oarlock.core import devices, dtypes, sizes
 from oarlock.core.dtypes import DType
 from oarlock.core.errors import AssertedError
 from oarlock.core.sizes import Shape
@@ -34,7 +34,7 @@ def fans(shape: Shape) -> tuple[int, int]:
 
 def is_symbolic(x: Tensor) -> bool:
     """Whether it is a value of a graph."""
-    return not isinstance(x._data, (np.ndarray, Cleared))
+    return not isinstance(x._data, (*devices.ARRAYS, Cleared))
 
 
 class Initializer:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from oarlock.core import dtypes
+from oarlock.core import devices, dtypes
 from oarlock.core.errors import ArgumentError, AssertedError
 from oarlock.core.state import using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, maps
 from paddle._arguments import DTypeLike
-from paddle.device.places import as_place, refuse
+from paddle.device.places import as_device, as_gpu, place_of, refuse
 from paddle.nn.layer._walks import Walks
 from paddle.tensor._methods.dense import Cleared, replace
 
@@ -23,12 +23,23 @@ def _convert(tensor: Tensor, dtype: dtypes.DType) -> None:
     is_cleared, grad = type(tensor._data) is Cleared, tensor._grad
     with using(None, grad=False):
         if is_cleared:
-            replace(tensor, creation.full(tensor._shape, 0, dtype))
+            replace(tensor, devices.beside(tensor, creation.full, tensor._shape, 0, dtype))
             tensor._data = Cleared(tensor._data)
         else:
             replace(tensor, maps.cast(tensor, dtype))
         tensor._stopped_node = None  # it knows the old dtype
         tensor._grad = None if grad is None else maps.cast(grad, dtype)
+
+
+def _move(tensor: Tensor, device: Any) -> None:
+    """Put this very tensor, and its gradient, on `device`."""
+    with using(None, grad=False):
+        if type(tensor._data) is Cleared:
+            tensor._data.device = device
+        elif devices.of(tensor._data) is not device:
+            replace(tensor, tensor._transfer(device))
+        if tensor._grad is not None:
+            tensor._grad = tensor._grad._transfer(device)
 
 
 def _cast(layers: Iterable[Any], dtype: DTypeLike, floating_only: bool) -> None:
@@ -52,7 +63,7 @@ class Casts(Walks):
         blocking: bool | None = None,
         non_blocking: bool | None = None,
     ) -> Self:
-        """Cast every parameter and buffer, integers too. The device can only be the CPU."""
+        """Move and cast every parameter and buffer, integers too."""
         return self._to_impl(device, dtype, blocking, non_blocking)
 
     def _to_impl(
@@ -64,12 +75,15 @@ class Casts(Walks):
         include_sublayers: bool = True,
         floating_only: bool = False,
     ) -> Self:
-        as_place(device)
+        target = None if device is None else as_device(device)
         for flag in (blocking, non_blocking):
             if not (flag is None or isinstance(flag, bool)):
                 raise AssertedError(f"to: blocking and non_blocking take a bool, got {flag!r}")
         if dtype is not None:
             _cast(self.sublayers(True) if include_sublayers else [self], dtype, floating_only)
+        if target is not None:
+            for tensor in self.parameters(include_sublayers) + self.buffers(include_sublayers):
+                _move(tensor, target)
         return self
 
     def _apply(
@@ -132,10 +146,10 @@ class Casts(Walks):
         return self.astype(dst_type)
 
     def cpu(self) -> Self:
-        return self
+        return self._to_impl("cpu")
 
     def cuda(self, device: Any = None) -> Self:
-        refuse(f"GPU {device or 0}")
+        return self._to_impl(place_of(as_gpu("cuda", device)))
 
     def xpu(self, device: Any = None) -> Self:
         refuse(f"XPU {device or 0}")

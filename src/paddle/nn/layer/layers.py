@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass
 from typing import Any, NoReturn, Self
 
-from oarlock.core import dtypes
+from oarlock.core import devices, dtypes
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation
 from paddle._arguments import DTypeLike, ShapeLike, as_dtype
-from paddle.device import as_place
+from paddle.device.places import as_device
 from paddle.nn.initializer.initializer import Filler
 from paddle.nn.layer._casts import Casts
 from paddle.nn.layer._hooks import HookRemoveHelper as HookRemoveHelper
@@ -121,8 +121,8 @@ class Layer(Casts, State):
         device: Any = None,
     ) -> Parameter:
         """A Parameter named after this layer, still to be assigned; None if `attr` is False."""
-        as_place(device)
-        return make_parameter(self._full_name, shape, dtype, attr, is_bias, default_initializer)
+        how = shape, dtype, attr, is_bias, default_initializer
+        return devices.call_on(as_device(device), make_parameter, self._full_name, *how)
 
     def create_tensor(
         self, name: str | None = None, persistable: bool | None = None, dtype: DTypeLike = None

@@ -9,13 +9,9 @@ from oarlock.core import dtypes, errors
 from oarlock.core.dtypes import DType
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps
+from paddle import _placement
 from paddle._arguments import DTypeLike
-from paddle.device.places import (
-    Place,
-    as_place,
-    names_device,
-    refuse,
-)
+from paddle.device.places import Place, as_gpu, names_device
 from paddle.tensor.creation import to_tensor
 
 
@@ -37,25 +33,27 @@ class Casts(Tensor):
         copy, dtype = kwargs.pop("copy", False), kwargs.pop("dtype", None)
         if unknown := kwargs.keys() - {"device", "other", "blocking", "non_blocking"}:
             raise TypeError(f"to: unknown arguments {sorted(unknown)}")
-        as_place(kwargs.get("device"))
+        place = kwargs.get("device")
         for value in (*args, kwargs.get("other")):
             if isinstance(value, Tensor):
-                dtype = value.dtype
+                dtype, place = value.dtype, value.place
             elif names_device(value):
-                as_place(value)
+                place = value
             elif value is not None and not isinstance(value, bool):
                 dtype = value
         result = self if dtype is None else self.astype(dtype)
+        result = result if place is None else _placement.in_place(result, place)
         return maps.copy(result) if copy and result is self else result
 
     def cpu(self) -> Tensor:
-        return self
+        return _placement.in_place(self, "cpu")
 
     def cuda(self, device_id: int | None = None, blocking: bool = True) -> Tensor:
-        refuse(f"GPU {device_id or 0}")
+        """This tensor on a GPU, by default the current one. Gradients flow back through it."""
+        return self._transfer(as_gpu("cuda", device_id))
 
     def pin_memory(self, blocking: bool = True) -> Tensor:
-        refuse("memory pinned for a GPU")
+        return _placement.pinned(self)
 
     def type_as(self, other: Tensor) -> Tensor:
         """This tensor in the dtype of `other`."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from oarlock.core import errors
+from oarlock.core import devices, errors
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives import writes
@@ -21,13 +22,9 @@ if TYPE_CHECKING:
 class Cleared:
     """Stands for the array of a tensor that has given up its memory."""
 
-    def __init__(self, array: np.ndarray) -> None:
-        self.shape, self.dtype, self.ndim, self.size = (
-            array.shape,
-            array.dtype,
-            array.ndim,
-            array.size,
-        )
+    def __init__(self, array: Any) -> None:
+        self.shape, self.dtype, self.ndim = array.shape, array.dtype, array.ndim
+        self.size, self.device = math.prod(array.shape), devices.of(array)
 
     def misuse(self) -> Exception:
         return errors.PreconditionError("the tensor's memory has been cleared")
@@ -54,7 +51,8 @@ class DenseTensor:
         """Replace the elements with those of `array`, in its shape and dtype."""
         with using(None, grad=False):
             old, new = self._tensor, Tensor(np.asarray(array), place=place, zero_copy=zero_copy)
-            if (old._shape, old.dtype) == (new._shape, new.dtype) and not zero_copy:
+            stays = place is None or old.place == new.place
+            if (old._shape, old.dtype) == (new._shape, new.dtype) and stays and not zero_copy:
                 old.set_value(new)
             else:
                 replace(old, new)

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from oarlock.core import symbolic
+from oarlock.core import devices, symbolic
 from oarlock.core.tensor import Tensor
+from paddle import _placement
 from paddle.device.places import (
-    CPUPlace,
+    CUDAPinnedPlace,
     Device,
     Place,
+    place_of,
 )
 
 if TYPE_CHECKING:
@@ -66,10 +68,8 @@ class _WrongKindError(NotImplementedError, SystemError):
 
 class Facts(Tensor):
     persistable = False
-    is_cuda = False
     layout = "NCHW"
     num_shard = placements = process_mesh = _local_shape = None  # of distributed tensors
-    _place_str = repr(CPUPlace())
 
     @property
     def name(self) -> str:
@@ -94,7 +94,17 @@ class Facts(Tensor):
 
     @property
     def place(self) -> Place:
-        return CPUPlace()
+        if _placement.is_pinned(self):
+            return CUDAPinnedPlace()
+        return place_of(devices.of(self._carrier()._data))
+
+    @property
+    def _place_str(self) -> str:
+        return repr(self.place)
+
+    @property
+    def is_cuda(self) -> bool:
+        return devices.is_on_gpu(self._carrier())
 
     def dim(self) -> int:
         return self.ndim
@@ -122,7 +132,7 @@ class Facts(Tensor):
 
     def get_device(self) -> int:
         """The device's number, which is -1 for the CPU."""
-        return -1
+        return devices.of(self._carrier()._data).index if self.is_cuda else -1
 
     @property
     def type(self) -> VarType:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import errors, strides
+from oarlock.core import devices, errors, strides
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives import creation, maps, views, writes
@@ -23,6 +23,10 @@ def _spread_over(x: Tensor, value: Any, name: str) -> Tensor:
     except ValueError as error:
         errors.label(error, name)
         raise
+
+
+def _address(array: Any) -> int:
+    return array.ctypes.data if type(array) is np.ndarray else array.address
 
 
 def _check_tensor(name: str, value: Any) -> None:
@@ -65,14 +69,14 @@ class Memory(Tensor):
         """The bytes between the start of the memory and the first element."""
         if not self._view:
             return 0
-        return writes.settle(self).ctypes.data - writes.root_of(self)._data.ctypes.data
+        return _address(writes.settle(self)) - _address(writes.root_of(self)._data)
 
     def _offset(self) -> int:
         return self.offset
 
     def _holder_size(self) -> int:
         """The bytes of the memory that this tensor is a view of."""
-        return writes.array_of(writes.root_of(self)).nbytes
+        return writes.memory_of(writes.root_of(self)).nbytes
 
     @property
     def inplace_version(self) -> int:
@@ -92,18 +96,19 @@ class Memory(Tensor):
         return self if self.is_contiguous() else maps.copy(self)
 
     def data_ptr(self) -> int:
-        return writes.pin(self).ctypes.data
+        return _address(writes.pin(self))
 
     def set_value(self, value: Any) -> None:
         """Overwrite the elements with others of this shape and dtype, outside autograd."""
         graph = state.graph if state.graph is not None and state.graph.aliasing else None
         with using(graph, grad=False):
-            new = to_tensor(value, self.dtype if isinstance(value, (list, tuple)) else None)
+            dtype = self.dtype if isinstance(value, (list, tuple)) else None
+            new = devices.beside(self, to_tensor, value, dtype)
             if new._shape != self._shape or new.dtype is not self.dtype:
                 have, got = (f"{t.dtype.label}{list(t._shape)}" for t in (self, new))
                 raise errors.AssertedError(f"set_value: the tensor is {have}, the value is {got}")
             if type(self._data) is Cleared:
-                self._data = new._data
+                self._data = devices.moved(new._data, self._data.device)
             else:
                 writes.write(self, new, consume=True, counted=False)
 
@@ -183,14 +188,14 @@ class Memory(Tensor):
 
     def _is_initialized(self) -> bool:
         """Whether there is memory with elements in it."""
-        return type(self._data) is np.ndarray and self._data.size > 0
+        return type(self._data) in devices.ARRAYS and 0 not in self._shape
 
     _is_dense_tensor_hold_allocation = _is_initialized
 
     def _clear_data(self) -> None:
         """Give up the memory, and keep the shape and dtype. `set_value` gives it new memory."""
         if type(self._data) is not Cleared:
-            cleared = Cleared(writes.array_of(self))
+            cleared = Cleared(writes.memory_of(self))
             replace(self, wrap(creation.spread(np.zeros((), cleared.dtype), cleared.shape)))
             self._data = cleared
 

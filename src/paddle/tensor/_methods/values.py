@@ -8,14 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, errors, memory
+from oarlock.core import devices, dtypes, errors, memory
 from oarlock.core.state import quiet
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, operators, views, writes
+from paddle import _placement
 from paddle._arguments import DTypeLike
-from paddle.device.places import (
-    as_place,
-)
 from paddle.tensor._methods.dense import Cleared
 from paddle.tensor.creation import to_tensor
 from paddle.tensor.to_string import tensor_to_string
@@ -42,18 +40,21 @@ class Values(Tensor):
     ) -> None:
         """A copy of an array or tensor, floats from a list, or zeros of the given sizes.
 
-        Data may be followed by a place. With `zero_copy`, the tensor shares an array's memory.
+        Data may be followed by a place. With `zero_copy`, the tensor shares an array's memory,
+        if it is on the CPU.
         """
-        as_place(place)
         if isinstance(value, int):
             made = creation.full((value, *more), 0, dtypes.default())
+            made = made if place is None else _placement.in_place(made, place)
         elif more[1:]:
             raise TypeError(f"Tensor: only a place may follow the data, got {more}")
         else:
             dtype = dtypes.default() if isinstance(value, (list, tuple)) else None
-            made = to_tensor(value, dtype, *more)
+            made = to_tensor(value, dtype, more[0] if more else place)
         _adopt(self, made._data, True)
-        if zero_copy and isinstance(value, np.ndarray):
+        if _placement.is_pinned(made):
+            self._storage = made._storage
+        elif zero_copy and isinstance(value, np.ndarray) and not made.is_cuda:
             writes.rebind(self, dlpack.sharing(operators.import_array(value)))
         self.stop_gradient, self._name = stop_gradient, name
         if persistable:
@@ -61,10 +62,14 @@ class Values(Tensor):
 
     def numpy(self) -> np.ndarray:
         """A copy of the elements. bfloat16 comes as its bits in uint16, and float8 in int8."""
-        return operators.export_array(memory.copy(writes.array_of(self)))
+        array = writes.array_of(self)
+        is_fresh = array is not self._data and array.flags.carray  # from a GPU
+        return operators.export_array(array if is_fresh else memory.copy(array))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         if copy is False:
+            if self.is_cuda:
+                raise ValueError(f"NumPy cannot share the memory of a tensor in {self.place}")
             return np.asarray(operators.export_array(writes.pin(self)), dtype, copy=False)
         if dtype is None or (self.dtype is dtypes.bfloat16 and np.dtype(dtype) == np.uint16):
             return np.asarray(self.numpy(), dtype)
@@ -100,7 +105,7 @@ class Values(Tensor):
         return complex(self.item())
 
     def __format__(self, spec: str) -> str:
-        is_number = type(self._data) is np.ndarray and self._data.size == 1
+        is_number = type(self._data) in devices.ARRAYS and set(self._shape) <= {1}
         return format(self.item(), spec) if spec or (is_number and not self.ndim) else repr(self)
 
     def __repr__(self) -> str:
@@ -134,7 +139,7 @@ class Values(Tensor):
     def __setstate__(self, saved: tuple[Any, ...]) -> None:
         array, stop_gradient, extra, *dtype = saved  # the first release left the dtype out
         array = array.view(dtype[0].numpy) if dtype else operators.import_array(array)
-        _adopt(self, memory.copy(array), stop_gradient)
+        _adopt(self, devices.moved(memory.copy(array), devices.current()), stop_gradient)
         self.__dict__.update(extra)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
@@ -143,24 +148,46 @@ class Values(Tensor):
         make, arguments, *rest = recipe
         twin = memo[id(self)] = make(*copy.deepcopy(arguments, memo))
         if rest and rest[0] is not None:
-            twin.__setstate__(copy.deepcopy(rest[0], memo))
+            devices.beside(self._carrier(), twin.__setstate__, copy.deepcopy(rest[0], memo))
         twin.name = self.name + unique_name.generate("_deepcopy")
         return twin
 
     def __dlpack__(
         self,
         *,
-        stream: None = None,
+        stream: int | None = None,
         max_version: tuple[int, int] | None = None,
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
         if not self.stop_gradient:
             raise BufferError("a tensor with stop_gradient=False is not shared; use its detach()")
-        stream = None if stream == -1 else stream  # -1 asks not to wait
+        if stream == -1 and not self.is_cuda:  # it asks not to wait
+            stream = None
         return dlpack.capsule_of(
             self, copy, stream=stream, max_version=max_version, dl_device=dl_device
         )
 
     def __dlpack_device__(self) -> tuple[dlpack.DLDeviceType, int]:
+        if self.is_cuda:
+            return dlpack.DLDeviceType.kDLCUDA, self.get_device()
         return dlpack.DLDeviceType.kDLCPU, 0
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """The memory of a tensor on a GPU, for CuPy, Numba and PyTorch."""
+        if not self.is_dense() or type(self._data) is not devices.DeviceArray:
+            raise AttributeError("__cuda_array_interface__: only for a dense tensor on a GPU")
+        if not self.stop_gradient:
+            raise RuntimeError("a tensor with stop_gradient=False is not shared; use its detach()")
+        if self.dtype.is_half and self.dtype is not dtypes.float16:
+            raise TypeError(f"__cuda_array_interface__ has no {self.dtype.label}; use DLPack")
+        array = writes.pin(self)
+        return {
+            "version": 3,
+            "shape": array.shape,
+            "typestr": array.dtype.str,
+            "strides": None if array.flags.c_contiguous else array.strides,
+            "data": (array.address if array.count else 0, False),
+            "stream": array.device.stream().ptr or dlpack.DEFAULT_STREAM,
+        }

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import dtypes, memory, promotion
+from oarlock.core import devices, dtypes, memory, promotion
 from oarlock.core.dtypes import DType
 from oarlock.core.errors import ArgumentError
-from oarlock.core.state import state, using
+from oarlock.core.state import settings, state, using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import (
     creation,
@@ -18,12 +18,13 @@ from oarlock.primitives import (
     views,
     writes,
 )
+from paddle import _placement
 from paddle._arguments import (
     DTypeLike,
     as_shape,
 )
 from paddle._operator import export, operator
-from paddle.device import as_place
+from paddle.device.places import as_device
 
 # In a list, NumPy's numbers of these types count as Python's.
 _AS_PYTHON_NUMBERS = set(map(np.dtype, ("i4", "f2", "f4", "f8", "c8", "c16")))
@@ -42,6 +43,9 @@ def _stacked(data: Any) -> Tensor:
     if not _holds_tensor(data) or isinstance(data, Tensor):
         return data if isinstance(data, Tensor) else to_tensor(data)
     parts = [_stacked(item) for item in data]
+    if settings.gpus and state.graph is None:
+        first = next(part for part, item in zip(parts, data) if _holds_tensor(item))
+        parts = [part._transfer(devices.of(first._data)) for part in parts]
     dtype = parts[0].dtype
     for part in parts:
         dtype = promotion.join(dtype, part.dtype)
@@ -73,21 +77,33 @@ def _to_array(data: Any, dtype: DType | None) -> np.ndarray:
     return memory.copy(array)
 
 
+def _copied(data: Any, dtype: DType | None) -> Tensor:
+    if not isinstance(data, (np.ndarray, Tensor)) and hasattr(data, "__cuda_array_interface__"):
+        from paddle.utils.dlpack import from_dlpack
+
+        data = from_dlpack(data)
+    if not _holds_tensor(data):
+        return creation.from_array(_to_array(data, dtype))
+    with using(state.graph, grad=False):
+        stacked = _stacked(data)
+        return maps.copy(maps.cast(stacked, dtype or stacked.dtype))
+
+
 def to_tensor(
     data: Any, dtype: DTypeLike = None, place: Any = None, stop_gradient: bool = True
 ) -> Tensor:
     """A new tensor with a copy of `data`, and no link to its gradient.
 
     Python floats get the default dtype; NumPy data keeps its own, and uint16 is read as bfloat16.
+    Without `place`, a tensor's copy is on its device, and other data goes to the default device.
     """
-    as_place(place)
     wanted = None if dtype is None else dtypes.convert(dtype)
-    if _holds_tensor(data):
-        with using(state.graph, grad=False):
-            stacked = _stacked(data)
-            result = maps.copy(maps.cast(stacked, wanted or stacked.dtype))
+    if place is None:
+        result = _copied(data, wanted)
     else:
-        result = creation.from_array(_to_array(data, wanted))
+        with using(state.graph, grad=False):
+            device = as_device(place) if state.graph is None else devices.current()
+            result = _placement.in_place(devices.call_on(device, _copied, data, wanted), place)
     result.stop_gradient = stop_gradient
     return result
 
@@ -101,16 +117,16 @@ def as_tensor(
     pin_memory: bool = False,
 ) -> Tensor:
     """`to_tensor` with PyTorch's parameters. As in Paddle, it always copies."""
-    if pin_memory:
-        raise RuntimeError("pin_memory=True needs a GPU, and Oarlock runs on the CPU")
-    return to_tensor(data, dtype, device, not requires_grad)
+    return to_tensor(data, dtype, "gpu_pinned" if pin_memory else device, not requires_grad)
 
 
 def _shared(data: Any, dtype: DType | None) -> Tensor:
     """A tensor in the memory of `data`."""
     given = type(data).__name__
     if isinstance(data, np.ndarray) and data.flags.carray and data.dtype.isnative:
-        data = creation.from_array(operators.import_array(data).view())
+        data = devices.call_on(
+            devices.HOST, creation.from_array, operators.import_array(data).view()
+        )
     if not isinstance(data, Tensor):
         raise ValueError(f"copy=False needs a Tensor or a writable, contiguous array, got {given}")
     if dtype not in (None, data.dtype):
@@ -130,7 +146,10 @@ def asarray(
     """`to_tensor`. With `copy=False` the result shares the memory of `obj`, or the call fails."""
     if copy is None or copy:
         return to_tensor(obj, dtype)
-    return _shared(obj, None if dtype is None else dtypes.convert(dtype))
+    result = _shared(obj, None if dtype is None else dtypes.convert(dtype))
+    if state.graph is None and (own := devices.of(result._data)) is not devices.current():
+        raise ValueError(f"copy=False cannot move data from {own} to {devices.current()}")
+    return result
 
 
 @operator(method=False)
@@ -143,7 +162,7 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
 
 def _typed_constructor(name: str, dtype: DType) -> type:
     def construct(cls: type, *args: Any, **kwargs: Any) -> Tensor:
-        as_place(kwargs.pop("device", None))
+        kwargs.setdefault("place", kwargs.pop("device", None))
         if args and all(isinstance(size, (int, np.integer)) for size in args):
             return to_tensor(creation.full(as_shape(args), 0, dtype), dtype, **kwargs)
         if len(args) > 1 or isinstance(data := args[0] if args else [], maps.SCALARS):

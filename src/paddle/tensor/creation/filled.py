@@ -15,6 +15,7 @@ from oarlock.primitives import (
     maps,
     views,
 )
+from paddle import _placement
 from paddle._arguments import (
     DTypeLike,
     ShapeLike,
@@ -22,7 +23,6 @@ from paddle._arguments import (
     as_shape,
 )
 from paddle._operator import export, operator
-from paddle.device import as_place
 from paddle.tensor.creation.conversion import to_tensor
 
 
@@ -69,9 +69,9 @@ def fill_constant(
     place: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """`full`, with the older order of arguments."""
-    as_place(place)
-    return _filled(shape, value, as_dtype(dtype))
+    """`full`, with the older order of arguments. `force_cpu` is a hint without effect."""
+    result = _filled(shape, value, as_dtype(dtype))
+    return result if place is None else _placement.in_place(result, place)
 
 
 def _overflows(value: Any, dtype: DType) -> bool:

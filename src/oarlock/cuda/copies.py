@@ -1,0 +1,87 @@
+"""Copies between strided arrays on a GPU. They move bits, and so serve every dtype."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from oarlock.core import devices, memory
+from oarlock.core.device_array import DeviceArray, reach
+from oarlock.cuda.gpu import BYTE, Gpu
+from oarlock.cuda.kernel import job_for
+from oarlock.cuda.segment import Segment
+from oarlock.kernels import loops
+from oarlock.kernels.expr import Access, Buffer
+from oarlock.kernels.grouping import Group
+from oarlock.kernels.steps import Steps
+from oarlock.kernels.values import load
+
+Ints = tuple[int, ...]
+_WORDS = {1: BYTE, 2: np.dtype(np.int16), 4: np.dtype(np.int32), 8: np.dtype(np.int64)}
+
+
+@functools.lru_cache(1024)
+def _kernel(gpu: Gpu, shape: Ints, layouts: tuple[Ints, Ints], size: int, aligned: bool) -> Segment:
+    """Its addresses are those of the target and the source."""
+    word, ends = min(size, 8), []
+    for strides in layouts:
+        buffer = Buffer((*shape, size // word), _WORDS[word])
+        spacing = (*(step // word for step in strides), int(size > word))
+        ends.append(load(buffer, Access(buffer, 0, spacing)))
+    steps, buffers = Steps(for_gpu=True), [end.buffer for end in ends]
+    steps.assign(*ends)
+    launch = loops.make_launch(Group.of(steps.items[0]), buffers[:1])
+    job = job_for(None, launch, launch.buffers, aligned)
+    return Segment(gpu, job.calls, lambda buffer: (buffers.index(buffer), 0))
+
+
+def _may_repeat(array: DeviceArray) -> bool:
+    """Whether two of its indices may lead to one element."""
+    covered = array.itemsize
+    for step, size in sorted(zip(map(abs, array.strides), array.shape)):
+        if size > 1 and step < covered:
+            return True
+        covered += (size - 1) * step
+    return False
+
+
+def _overlap(a: DeviceArray, b: DeviceArray) -> bool:
+    (a_low, a_high), (b_low, b_high) = reach(a), reach(b)
+    return a.address + a_low < b.address + b_high and b.address + b_low < a.address + a_high
+
+
+def _move(gpu: Gpu, target: int, source: int, size: int) -> None:
+    kind = gpu.runtime.memcpyDeviceToDevice
+    gpu.runtime.memcpyAsync(target, source, size, kind, gpu.stream().ptr)
+
+
+def assign(gpu: Gpu, target: DeviceArray, source: Any) -> None:
+    if source.dtype != target.dtype:
+        raise TypeError(f"cannot copy {source.dtype} into {target.dtype}")
+    if not target.count:
+        return
+    if _may_repeat(target):  # the last write must win
+        low, high = reach(target)
+        span = gpu.fetch(target.address + low, memory.empty((high - low,), BYTE))
+        seen = np.ndarray(target.shape, target.dtype, span, -low, target.strides)
+        seen[...] = devices.to_host(source)
+        return gpu.send(target.address + low, span)
+    source = devices.moved(source, gpu)
+    source = (source.copy() if _overlap(target, source) else source).broadcast_to(target.shape)
+    if target.flags.c_contiguous and source.flags.c_contiguous:
+        return _move(gpu, target.address, source.address, target.nbytes)
+    addresses, layouts = (target.address, source.address), (target.strides, source.strides)
+    aligned = not (addresses[0] | addresses[1]) % 16
+    _kernel(gpu, target.shape, layouts, target.itemsize, aligned).run(addresses, gpu.stream())
+
+
+def realigned(array: DeviceArray) -> DeviceArray:
+    """A copy with the same strides, whose first element lies on a multiple of 256 bytes."""
+    gpu, (low, high) = array.device, reach(array)
+    before = -low + 255 & -256
+    block = gpu.empty((before + high,), BYTE)
+    first = block.address + before
+    _move(gpu, first + low, array.address + low, high - low)
+    return DeviceArray(gpu, block.base, first, array.shape, array.strides, array.dtype)
