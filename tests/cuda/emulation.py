@@ -24,7 +24,7 @@ needs_nvrtc = pytest.mark.skipif(not nvrtc.available(), reason="needs nvidia-cud
 def dirty(buffer):
     """Scratch memory that is aligned to 16 bytes, and full of NaNs."""
     size = int(np.prod(buffer.shape)) * buffer.dtype.itemsize
-    return np.full(-(-size // 16), -1, "i8,i8").view("u1")[: size + -size % 4]
+    return np.full(-(-size // 16), -1, "i8,i8").view("u1")[:size]
 
 
 def _run(calls, kernels, locate, given):

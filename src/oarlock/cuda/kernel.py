@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from oarlock.cuda import arranging
+from oarlock.cuda import arranging, products, routines
 from oarlock.cuda.calls import FAULT, Call, Job
 from oarlock.cuda.nests import Nest
 from oarlock.kernels.expr import Buffer
@@ -22,8 +22,10 @@ def job_for(
     aligned: whether every buffer, scratch too, will start at a multiple of 16 bytes.
     """
     calls: list[Call] = []
-    if work:
-        raise NotImplementedError
+    if isinstance(work, Routine):
+        calls += routines.KINDS[work.kind](work, aligned)
+    elif work:
+        calls += products.calls_for(work, buffers[:3], aligned)
     if launch:
         calls += arranging.calls_for(Nest.of(launch, buffers[3:] if work else buffers), aligned)
     used = dict.fromkeys(buffer for call in calls for buffer in call.buffers)

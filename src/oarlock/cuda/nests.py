@@ -105,7 +105,7 @@ class Nest:
     def storing(
         self, stores: Sequence[tuple[int, Access]], loaded: Mapping[int, Access] | None = None
     ) -> Nest:
-        """With these stores and only what they need. The values that are `loaded` come from memory."""
+        """With these stores and only what they need, of which the `loaded` comes from memory."""
         loaded, needed = loaded or {}, {value for value, _ in stores}
         for number in range(max(needed), -1, -1):
             if number in needed and number not in loaded:
@@ -136,7 +136,7 @@ class Nest:
         return replace(self, extents=extents, reduced=reduced, accesses=tuple(accesses))
 
     def ordered(self) -> Nest:
-        """With the axes in the order of memory: a map's result, or a reduction's largest operand."""
+        """With the axes in the order of a map's result, or of a reduction's largest operand."""
         axes = [axis for axis, size in enumerate(self.extents) if size > 1]
         lead = next(iter(self.heavy)) if any(self.reduced) else self.stores[0][1]
         steps = self.accesses[lead].strides

@@ -95,7 +95,7 @@ def _signature(source, entry):
 
 def _with_starter(source, entry):
     words = ", ".join(f"({kind})w[{n}]" for n, kind in enumerate(_signature(source, entry)[1]))
-    start = f'extern "C" __attribute__((no_sanitize("kernel-address"))) void start_{entry}'
+    start = f'extern "C" SHIM_UNCHECKED void start_{entry}'
     return f"{source}\n{start}(const long long* w) {{ {entry}({words}); }}\n"
 
 

@@ -13,6 +13,8 @@ extern Index threadIdx, blockIdx, blockDim, gridDim;
 void shim_barrier(int line);
 // Each lane of the warp gives a word, and gets that of lane `from`.
 unsigned long long shim_exchange(unsigned mask, unsigned long long word, int from, int line);
+// Some byte of it must be in a buffer: a GPU's allocations do not end within a word.
+void shim_check_word(const void* at, int size);
 float float16_to_float(unsigned short);
 unsigned short float_to_float16(float);
 float erfinvf(float);
@@ -21,7 +23,9 @@ double shim_sinpi(double x, double quarter_turns);
 }
 
 #define __syncthreads() shim_barrier(__LINE__)
-#define SHIM_INLINE static inline __attribute__((always_inline, no_sanitize("kernel-address")))
+#define memcpy __builtin_memcpy
+#define SHIM_UNCHECKED __attribute__((no_sanitize("kernel-address")))
+#define SHIM_INLINE static inline
 
 template <class T> SHIM_INLINE T shim_shuffle(unsigned mask, T x, int from, int line) {
   static_assert(sizeof(T) >= 4, "CUDA shuffles words");
@@ -36,7 +40,8 @@ template <class T> SHIM_INLINE T shim_shuffle(unsigned mask, T x, int from, int 
 // No thread runs between barriers but one, so every update is atomic.
 template <class T> static T atomicAdd(T* at, T x) { T old = *at; *at = old + x; return old; }
 template <class T> static T atomicMax(T* at, T x) { T old = *at; *at = x > old ? x : old; return old; }
-template <class T> static T atomicCAS(T* at, T expected, T x) {
+template <class T> SHIM_UNCHECKED static T atomicCAS(T* at, T expected, T x) {
+  shim_check_word(at, sizeof x);
   T old = *at;
   if (old == expected) *at = x;
   return old;

@@ -155,6 +155,12 @@ uint64_t shim_exchange(unsigned mask, uint64_t word, int from, int line) {
   return current->word;
 }
 
+void shim_check_word(uintptr_t at, int size) {
+  for (int n = 0; n < span_count; n++)
+    if (at + size > spans[n].start && at < spans[n].start + spans[n].size) return;
+  check(at, size);
+}
+
 #define ACCESS(size) \
   void __asan_load##size##_noabort(uintptr_t at) { check(at, size); } \
   void __asan_store##size##_noabort(uintptr_t at) { check(at, size); }

@@ -99,3 +99,10 @@ template <int STEP, int MEMBERS, class T, class F> DEVICE T across(T x, void* sl
   }
   return x;
 }
+
+// An operand with three axes, the last of them consecutive.
+template <class T> struct Lines {
+  T* start;
+  i64 stride, step;
+  __device__ T* at(i64 outer, i64 index) const { return start + outer * stride + index * step; }
+};
