@@ -16,8 +16,16 @@ SPECIAL = frozenset(("lgamma", "digamma", "trigamma", "i0", "i0e", "i1", "i1e"))
 
 _FLOATS = {"float16": "f16", "bfloat16": "bf16", "float32": "float", "float64": "double"}
 _INFIX = {
-    "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
-    "and": "&", "or": "|", "xor": "^", "div": "/",
+    "eq": "==",
+    "ne": "!=",
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
+    "and": "&",
+    "or": "|",
+    "xor": "^",
+    "div": "/",
 }
 _LIBRARY = frozenset(
     (

@@ -8,7 +8,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from cuda import shim
+from gpu import shim
 from oarlock.cpu import gemm
 from oarlock.cpu import kernel as cpu_kernel
 from oarlock.cuda import kernel, nvrtc
