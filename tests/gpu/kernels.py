@@ -1,0 +1,89 @@
+"""Holds the emitted CUDA kernels against NumPy, on a GPU or on the shim, and compiles them."""
+
+from contextlib import contextmanager
+from unittest import mock
+
+import numpy as np
+import pytest
+
+import paddle
+from gpu import devices
+from oarlock.cuda import nvrtc
+from oarlock.cuda.calls import Source
+from oarlock.runtime import eager
+from oarlock.runtime.gpu_steps import Target
+from paths import path, values
+
+ARCHITECTURES = "sm_80", "sm_90"
+_compiled = set()
+
+
+def _forget_plans():
+    eager._primitive_plan.cache_clear()
+    eager._traced.cache_clear()
+
+
+@contextmanager
+def own_kernels():
+    """On a GPU whose libraries decline everything. Gives the list of the calls that are planned."""
+    if not devices.is_usable():
+        pytest.skip("needs a GPU, or g++ on Linux for the shim")
+    calls, make = [], Source.call
+
+    def noted(*arguments):
+        calls.append(make(*arguments))
+        return calls[-1]
+
+    _forget_plans()
+    try:
+        with (
+            devices.default_gpu(),
+            mock.patch.object(Source, "call", noted),
+            mock.patch.object(Target, "offers", lambda *_: False),
+        ):
+            yield calls
+    finally:
+        _forget_plans()
+
+
+@contextmanager
+def on_numpy():
+    with paddle.device.device_guard("cpu"), path(compiled=False):
+        yield
+
+
+def compile_calls(calls, architectures=ARCHITECTURES):
+    """NVRTC must take their sources. Those that it has not seen go into one unit."""
+    if not nvrtc.available():
+        pytest.skip("the values are right, but compiling needs nvidia-cuda-nvrtc")
+    for architecture in architectures:
+        new = {c.entry: c.source for c in calls if (c.entry, architecture) not in _compiled}
+        if new:
+            binary = nvrtc.cubin("".join(new.values()), architecture)
+            assert all(f".text.{entry}".encode() in binary for entry in new)
+            _compiled.update((entry, architecture) for entry in new)
+
+
+def _results(function, arrays):
+    found = function(*map(paddle.to_tensor, arrays))
+    return [values(x) for x in (found if isinstance(found, (list, tuple)) else [found])]
+
+
+def compare(function, *arrays, tolerance=0):
+    """`function` as one graph, against NumPy. Returns the calls that it took.
+
+    `tolerance` is relative to each element, and to the largest finite one.
+    """
+    with on_numpy():
+        wanted = _results(function, arrays)
+    with own_kernels() as calls:
+        found = _results(paddle.jit.to_static(function, full_graph=True), arrays)
+    for number, (got, want) in enumerate(zip(found, wanted, strict=True)):
+        where = f"result {number}"
+        if tolerance and want.dtype.kind == "f":
+            scale = float(np.abs(want[np.isfinite(want)]).max(initial=0))
+            np.testing.assert_allclose(got, want, tolerance, tolerance * scale, True, where)
+            assert (got.shape, got.dtype) == (want.shape, want.dtype), where
+        else:
+            np.testing.assert_array_equal(got, want, where, strict=True)
+    return calls
