@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oarlock.core import autograd, dtypes, memory, sizes
+from oarlock.core import autograd, devices, dtypes, memory, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
@@ -29,6 +29,7 @@ from oarlock.primitives.reductions import conform, reduce_max, reduce_sum
 WHOLE_UP_TO = 1 << 22  # scores that may be in memory at once
 TILE = 1 << 19  # scores in a tile, unless that leaves it fewer than TILE_ROWS queries
 TILE_ROWS = 128
+GPU_TILE = 1 << 26  # for both, on a GPU
 _SWAP = (0, 2, 1, 3)  # between [batch, length, heads, size] and [batch, heads, length, size]
 
 # One random word serves four elements. Each compares this many low bits with the rate, so the rate
@@ -94,15 +95,18 @@ def _dropout(tile: _Tile, options: _Options) -> Callable[[Tensor], Tensor]:
     return lambda x: where(kept, x, 0)
 
 
+def peaks(scores: Tensor) -> Tensor:
+    """Each row's largest. There may be no keys."""
+    *rows, keys = scores._shape
+    if not sizes.differ(keys, 0):
+        scores = views.concat([scores, full((*rows, 1), -math.inf, scores.dtype)], 3)
+    return reduce_max(scores, [3], True)
+
+
 def _powers(tile: _Tile, options: _Options) -> tuple[Tensor, Tensor, Tensor]:
     """exp(scores - peak) after dropout, each row's total before dropout, and its peak."""
     scores = _scores(tile, options)
-    *rows, keys = scores._shape
-    if sizes.differ(keys, 0):
-        peak = reduce_max(scores, [3], True)
-    else:  # there may be no keys
-        lowest = full((*rows, 1), -math.inf, scores.dtype)
-        peak = reduce_max(views.concat([scores, lowest], 3), [3], True)
+    peak = peaks(scores)
     peak = views.stop_gradient(where(peak == -math.inf, 0, peak))
     powers = exp(scores - peak)
     return _dropout(tile, options)(powers), reduce_sum(powers, [3], True), peak
@@ -135,8 +139,9 @@ def _tiles(arrays: Sequence[np.ndarray], causal: bool) -> Iterator[tuple[list[An
     shape, keys = q.shape[:3], k.shape[2]
     if not (math.prod(shape) and keys):
         return
-    rows = words_for(min(max(TILE // keys, TILE_ROWS), shape[2])) * SHARING
-    heads = max(TILE // (rows * keys), 1)
+    most = TILE if type(q) is np.ndarray else GPU_TILE
+    rows = words_for(min(max(most // keys, TILE_ROWS), shape[2])) * SHARING
+    heads = max(most // (rows * keys), 1)
     steps = (max(heads // shape[1], 1), heads, rows)
     stride = max(rows, keys // 16)  # few widths, since each is planned anew
     for corner in itertools.product(*map(range, (0, 0, 0), shape, steps)):
@@ -149,9 +154,9 @@ def _tiles(arrays: Sequence[np.ndarray], causal: bool) -> Iterator[tuple[list[An
         yield places, [*map(wrap, (*parts, groups, key, np.array(i.start, np.int64)))]
 
 
-def _zeros(shape: Shape, dtype: np.dtype) -> np.ndarray:
-    array = memory.empty(shape, dtype)
-    array.fill(0)
+def _zeros(shape: Shape, dtype: np.dtype, like: Any) -> np.ndarray:
+    array = memory.empty(shape, dtype, like)
+    array[...] = np.zeros((), dtype)
     return array
 
 
@@ -160,7 +165,8 @@ def _forward_types(q: Any, k: Any, v: Any, *_: Any, options: _Options) -> list[A
 
 
 def _forward_kernel(*arrays: np.ndarray, options: _Options) -> list[np.ndarray]:
-    results = [_zeros(*result) for result in _forward_types(*arrays, options=options)]
+    types = _forward_types(*arrays, options=options)
+    results = [_zeros(shape, dtype, arrays[0]) for shape, dtype in types]
     with using(None, grad=False):
         for places, tile in _tiles(arrays, options.causal):
             for result, part in zip(results, _forward(options, *tile)):
@@ -173,13 +179,16 @@ def _backward_types(*operands: Any, options: _Options, learned: bool) -> list[An
 
 
 def _backward_kernel(*arrays: np.ndarray, options: _Options, learned: bool) -> list[np.ndarray]:
-    results = [_zeros(array.shape, array.dtype) for array in arrays[: 3 + learned]]
+    results = [_zeros(array.shape, array.dtype, arrays[0]) for array in arrays[: 3 + learned]]
     with using(None, grad=False):
         for places, tile in _tiles(arrays, options.causal):
             rows = [wrap(array[places[0]]) for array in arrays[len(tile) :]]
             parts = _backward(options, learned, *tile, *rows)
             for result, place, part in zip(results, places, parts):
-                result[place] += part._data
+                if type(result) is np.ndarray:
+                    result[place] += part._data
+                else:
+                    result[place] = (wrap(result[place]) + part)._data
     return results
 
 
@@ -205,6 +214,7 @@ _tiled_forward = Primitive("attention", _forward_kernel, _forward_types, vjp=_fo
 _tiled_backward = Primitive(
     "attention_grad", _backward_kernel, _backward_types, vjp=_backward_rule, arity=10
 )
+_tiled_forward.portable = _tiled_backward.portable = True
 
 
 def _heads_first(x: Tensor, batch: Any, heads: Any, length: Any, size: Any) -> Tensor:
@@ -224,14 +234,19 @@ def _fitted(mask: Shape, scores: Shape, axis: int) -> int:
     return mask[axis]
 
 
+def fitted_mask(mask: Tensor, scores: Shape) -> Tensor:
+    """With four axes. Checks that it broadcasts to the scores."""
+    padded = (1,) * (4 - mask.ndim) + mask._shape
+    return views.reshape(mask, [sizes.deferred(_fitted, padded, scores, i) for i in range(4)])
+
+
 @fused
 def _attention(options: _Options, tiled: bool, also: str, shape: Shape, *operands: Any) -> Any:
     q, k, v, mask, first, key = operands
     (batch, heads, queries, keys), dtype, size = shape, q.dtype, q._shape[3]
     zero = constant(0, dtypes.int64)
     if mask is not None:
-        padded = (1,) * (4 - mask.ndim) + mask._shape
-        mask = views.reshape(mask, [sizes.deferred(_fitted, padded, shape, i) for i in range(4)])
+        mask = fitted_mask(mask, shape)
         mask = mask if mask.dtype.kind == "b" else maps.cast(mask, dtypes.computed_in(dtype))
     groups = (batch, heads, words_for(queries))
     tile = _Tile(
@@ -282,7 +297,8 @@ def attention(
     (batch,) = sizes.broadcast(q._shape[:1], k._shape[:1], v._shape[:1])
     _, queries, heads, size = q._shape
     shape = (batch, heads, queries, k._shape[1])
-    few = sizes.is_known(shape) and math.prod(shape) <= WHOLE_UP_TO
+    most = GPU_TILE if devices.is_on_gpu(q) else WHOLE_UP_TO
+    few = sizes.is_known(shape) and math.prod(shape) <= most
     count = batch * heads * words_for(queries) * shape[3]
     first, key = (drawn or random._draw(count=count, seed=0)) if rate else (None, None)
     if scale is None and sizes.is_known(size):

@@ -15,7 +15,7 @@ from oarlock.core import dtypes, sizes
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic as a
-from oarlock.primitives import attention, convolution, indexing, views, windows
+from oarlock.primitives import attention, convolution, flash, indexing, views, windows
 from oarlock.primitives import elementary as e
 from oarlock.primitives.creation import constant, full, iota
 from oarlock.primitives.maps import cast
@@ -244,6 +244,11 @@ def _attention(*operands: Tensor, options: Any) -> list[Tensor]:
     tile = attention._Tile(*operands)
     powers, total, peak = attention._powers(tile, options)
     return [matmul(powers, tile.v), total, peak]
+
+
+@_decomposes("flash_attention")
+def _flash_attention(*operands: Tensor, scale: float, causal: bool) -> list[Tensor]:
+    return flash.defined_with_logs(operands, scale, causal)
 
 
 def _steps(loop: Any, *operands: Tensor, types: Any) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""Paddle's FLAGS. Only the check for NaN and infinity acts; the others are kept as hints."""
+"""Paddle's FLAGS. The check for NaN and infinity and four for GPUs act; the others are hints."""
 
 from __future__ import annotations
 
@@ -12,8 +12,20 @@ import numpy as np
 
 from oarlock.core import devices, errors, events
 from oarlock.core.tensor import Tensor
-from paddle.framework._flag_names import DEFAULTS
+from paddle.framework import _flag_names
 
+# Each one's default, the option of the GPU's libraries that it sets, and that option's unit.
+_GPU = {
+    "FLAGS_cublas_allow_tf32": (False, "cublas_tf32", 1),
+    "FLAGS_cudnn_allow_tf32": (True, "cudnn_tf32", 1),
+    "FLAGS_cudnn_deterministic": (False, "deterministic", 1),
+    "FLAGS_conv_workspace_size_limit": (512, "convolution_workspace", 1 << 20),
+}
+_GPU_HINTS = {
+    "FLAGS_cudnn_exhaustive_search": False,
+    "FLAGS_cudnn_batchnorm_spatial_persistent": False,
+}
+DEFAULTS = _flag_names.DEFAULTS | _GPU_HINTS | {name: row[0] for name, row in _GPU.items()}
 _TRUTH = dict.fromkeys(("1", "true", "t", "yes", "y", "on"), True)
 _TRUTH |= dict.fromkeys(("0", "false", "f", "no", "n", "off"), False)
 _values: dict[str, Any] = dict(DEFAULTS)
@@ -52,6 +64,10 @@ def set_flags(flags: Mapping[str, Any]) -> None:
     if not isinstance(flags, Mapping):
         raise TypeError(f"set_flags: needs a dict, got {type(flags).__name__}")
     _values.update({name: _checked(name, value) for name, value in flags.items()})
+    if _GPU.keys() & flags.keys():
+        from oarlock.cuda.libraries.routines import configure
+
+        configure(**{option: _values[name] * unit for name, (_, option, unit) in _GPU.items()})
     if _values["FLAGS_check_nan_inf"] and _check_finite not in events.inspectors:
         events.inspectors.append(_check_finite)
         events.listeners.append(_ignore)

@@ -10,7 +10,7 @@ from oarlock.core import dtypes, sizes
 from oarlock.core.errors import ArgumentError, AssertedError
 from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import attention, creation, indexing, maps, views
+from oarlock.primitives import creation, flash, indexing, maps, views
 from oarlock.primitives.arithmetic import where
 from oarlock.primitives.coordinates import agreed
 from paddle._arguments import as_size
@@ -81,7 +81,7 @@ def attend(
         drawn = pair[1], pair[0] & 0xFFFFFFFF
     elif rate and options.rng_name:
         raise NotImplementedError(f"rng_name {options.rng_name!r}: there are no named generators")
-    found = attention.attention(q, k, v, mask, options.scale, causal, rate, options.also, drawn)
+    found = flash.attention(q, k, v, mask, options.scale, causal, rate, options.also, drawn)
     return found if options.also else (found, None)
 
 

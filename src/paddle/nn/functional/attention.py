@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import attention, creation, views
+from oarlock.primitives import creation, flash, views
 from oarlock.primitives.coordinates import agreed
 from paddle._operator import operator
 from paddle.nn.functional._attention import check_mask, check_operands
@@ -46,9 +46,9 @@ def scaled_dot_product_attention(
     rate = as_rate(dropout_p, "dropout_p")
     settings = attn_mask, scale, bool(is_causal), rate if training else 0.0
     if query.ndim == 4:
-        return attention.attention(query, key, value, *settings)
+        return flash.attention(query, key, value, *settings)
     q, k, v = (views.basic_index(x, (None,)) for x in (query, key, value))
-    return views.basic_index(attention.attention(q, k, v, *settings), (0,))
+    return views.basic_index(flash.attention(q, k, v, *settings), (0,))
 
 
 @operator(method=False)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from oarlock.core import dtypes, sizes
 from oarlock.core.errors import AssertedError
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import attention, creation, maps, views
+from oarlock.primitives import creation, flash, maps, views
 from paddle._operator import operator
 from paddle.nn.functional._attention import check_mask, check_operands
 from paddle.nn.functional.dropout import as_rate
@@ -52,7 +52,7 @@ def multi_head_attention(
             mask = (maps.cast(mask, dtypes.computed_in(q.dtype)) - 1) * 1e9
     *_, heads, size = q._shape
     rate = as_rate(dropout, "dropout")
-    found = attention.attention(q, k, v, mask, None, False, rate, "weights" if need_weights else "")
+    found = flash.attention(q, k, v, mask, None, False, rate, "weights" if need_weights else "")
     result, *weights = found if need_weights else [found]
     return [views.reshape(result, (*result._shape[:2], heads * size)), *weights]
 
