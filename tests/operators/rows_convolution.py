@@ -195,6 +195,7 @@ ROWS = [
             Case(T("m", 3, 20), T(17, 3, 4), T(17), 3, [2, 1], 2),
             Case(T("m", 9, 6), T(4, 3, 2), None, 2, "SAME", groups=2, data_format="NLC"),
             Case(T(2, 1, "m"), T(2, 1, 3), padding=[[0, 0], [0, 0], [2, 3]]),
+            Case(T("m", 2, 7), T(3, 2, 3), padding="SAME", dilation=2),
         ],
         [Case(IMAGE, FILTERS), Case(T(1, 2, 3), T(1, 2, 4))],
         kinds="fc",
@@ -264,6 +265,7 @@ ROWS = [
             Case(T("m", 3, 4, 5), T(3, 17, 3, 3), T(17), 2, 1, [1, 0]),
             Case(T("m", 40, 3, 3), T(40, 1, 2, 1), None, [3, 2], [0, 1, 0, 0], output_size=[9, 6]),
             Case(T("m", 4, 3, 3), T(3, 1, 3, 2), T(3), dilation=2, groups=3, data_format="NHWC"),
+            Case(T("m", 2, 4, 5), T(2, 3, 3, 3), padding="SAME", dilation=2),
         ],
         [
             Case(IMAGE, T(3, 4, 3, 3)),

@@ -90,9 +90,13 @@ ROWS = [
             vary=vary_shift,
             faults=[
                 Fault(
-                    "a bare axis raises SystemError, and the axis -1 in a list gets no shift",
-                    lambda x, axes=None: isinstance(axes, int) or -1 in (axes or ()),
-                )
+                    "a single axis raises SystemError",
+                    lambda x, axes=None: np.size(range(x.ndim) if axes is None else axes) == 1,
+                ),
+                Fault(
+                    "the axis -1 in a list gets no shift, unlike in NumPy",
+                    lambda x, axes=None: -1 in (axes or ()),
+                ),
             ],
         )
         for name in ("fftshift", "ifftshift")

@@ -272,6 +272,7 @@ ROWS = [
             Case(positive("m", "n"), labels("m"), reduction="sum", use_softmax=False),
             Case(LOGITS, labels("m"), reduction="none", label_smoothing=0.2),
             Case(LOGITS, labels("m"), positive("n"), 1, label_smoothing=0.2),
+            Case(T("m", "n", "k"), labels("m", "k"), axis=1, label_smoothing=0.2),
         ],
         kinds="f",
         errors=[

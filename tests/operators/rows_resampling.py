@@ -161,6 +161,9 @@ ROWS = [
             Case(T("m", 3, 2, 5), [6, 2], data_format="NHWC"),
             Case(T("m", 2, 2, 3, 3), scale_factor=[1, 3, 2], data_format="NDHWC"),
             Case(T("m", 2, 5, 7), scale_factor=[1.7, 0.6]),
+            Case(
+                T("m", 3, 5, 2), scale_factor=1.5, data_format="NHWC", recompute_scale_factor=True
+            ),
         ],
         [
             Case(IMAGE),

@@ -1,6 +1,6 @@
 import numpy as np
 
-from operators.table import Case, Row, T
+from operators.table import Case, Fault, Row, T
 
 
 def with_zeros(array):
@@ -79,6 +79,13 @@ ROWS = [
             "buif",
             errors=[(Case(T(2), 1), IndexError), (Case(T(2), 0, "float32"), ValueError)],
             vary=any_axis,
+            faults=[
+                Fault(
+                    "raises IndexError for a 0-d tensor with an axis",
+                    lambda x, axis=None, *_: x.ndim == 0 and axis is not None,
+                    "gradients",
+                )
+            ],
         )
         for name, ufunc in {"cummax": np.maximum, "cummin": np.minimum}.items()
     ),
@@ -121,5 +128,17 @@ ROWS = [
         ],
         errors=[(Case(T(2), 1), ValueError), (Case(T(2), 0, "float64"), TypeError)],
         vary=any_axes,
+        faults=[
+            Fault(
+                "is NaN at a zero, where finite differences give the product of the others",
+                lambda x, *_: (x == 0).any(),
+                "gradients",
+            ),
+            Fault(
+                "lacks the conjugate, unlike finite differences and PyTorch",
+                lambda x, *_: x.dtype.kind == "c",
+                "gradients",
+            ),
+        ],
     ),
 ]

@@ -68,6 +68,11 @@ def has_blocks(indices, values, shape):
     return values.ndim > 2
 
 
+PARTLY_ZERO = Fault(
+    "that of to_dense is partly zero, with several dense axes", has_blocks, "gradients"
+)
+
+
 def repeats(indices, *_):
     return np.unique(indices, axis=1).shape != indices.shape
 
@@ -78,6 +83,7 @@ def csr_repeats(cols, values, crows, shape):
 
 def of_one(name, reference, cases, faults=(), variant="", **options):
     """A row for a function of one sparse tensor and then other arguments."""
+    compares_gradients = options.get("differentiable", True) and NO_KERNEL not in faults
     return Row(
         f"sparse.{name}{variant}",
         lambda x, keep, form, *args, **kwargs: reference(thinned(x, keep), *args, **kwargs),
@@ -85,7 +91,7 @@ def of_one(name, reference, cases, faults=(), variant="", **options):
         call=lambda x, keep, form, *args, **kwargs: dense(
             named(name)(sparse(x, keep, form), *args, **kwargs)
         ),
-        faults=[NO_CSR_GRADIENT, *faults],
+        faults=[NO_CSR_GRADIENT] * compares_gradients + list(faults),
         **options,
     )
 
@@ -148,14 +154,14 @@ def vary_slice(dice):
     return Case(*operand, form, axes, starts, ends)
 
 
-def of_two(name, reference, cases, vary, variant="", **options):
+def of_two(name, reference, cases, vary, variant="", faults=(NO_CSR_GRADIENT,), **options):
     """A row for a function of two sparse tensors."""
     return Row(
         f"sparse.{name}{variant}",
         lambda x, a, y, b, form: reference(thinned(x, a), thinned(y, b)),
         cases,
         call=lambda x, a, y, b, form: dense(named(name)(sparse(x, a, form), sparse(y, b, form))),
-        faults=[NO_CSR_GRADIENT] * options.get("differentiable", True),
+        faults=list(faults) * options.get("differentiable", True),
         vary=vary,
         **options,
     )
@@ -359,7 +365,10 @@ ROWS = [
     of_one(
         "slice",
         sliced,
-        [Case(*S("m", "n"), form, [0, -1], [1, -3], [99, 3]) for form in (2, 1, "csr")],
+        [
+            *(Case(*S("m", "n"), form, [0, -1], [1, -3], [99, 3]) for form in (2, 1, "csr")),
+            Case(*S(2, "m", "n"), "csr", [2], [1], [1]),
+        ],
         errors=[(Case(*S(2, 2), 2, [0], [0, 0], [1]), ValueError)],
         vary=vary_slice,
         faults=[DENSE_AXES, Fault("crashes if a matrix of the result is empty", slices_to_nothing)],
@@ -414,6 +423,7 @@ ROWS = [
         np.matmul,
         [Case(*S("m", "n"), *S("n", "k"), "csr"), Case(*S(2, "n", "m"), *S(2, "m", "k"), 3)],
         product_case(lambda x, y, _, form: Case(*S(*x), *S(*y), form)),
+        faults=[],
         variant="[sparse]",
     ),
     of_one(
@@ -457,7 +467,6 @@ ROWS = [
         kinds="fc",
         call=all_sparse_addmm,
         vary=product_case(lambda x, y, z, form: Case(*S(*z), *S(*x), *S(*y), form, -1.5, 1)),
-        faults=[NO_KERNEL],
     ),
     Row(
         "Tensor.to_sparse_coo",
@@ -486,7 +495,7 @@ ROWS = [
         vary=vary_coo,
         faults=[
             Fault(KEEPS_THE_LAST, repeats),
-            Fault("is partly zero, with several dense axes", has_blocks, "gradients"),
+            PARTLY_ZERO,
         ],
     ),
     Row(
@@ -508,7 +517,10 @@ ROWS = [
         COO_CASES,
         kinds="ifc",
         call=lambda *parts: paddle.sparse.square(coo(*parts)).to_dense(),
-        faults=[Fault("squares each of the values at one place, and not their sum", repeats)],
+        faults=[
+            Fault("squares each of the values at one place, and not their sum", repeats),
+            PARTLY_ZERO,
+        ],
         vary=vary_coo,
     ),
     Row(

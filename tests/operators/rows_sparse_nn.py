@@ -160,6 +160,5 @@ ROWS = [
         call=attend,
         errors=[(Case(*[T(1, 2, 3, 4)] * 3, T(1, 3, 3, dtype="bool")), ValueError)],
         vary=lambda dice: attention_case(*dice.shape(5, 5), dice.flag()),
-        faults=[Fault("raises: it has no kernel for the CPU")],
     ),
 ]
