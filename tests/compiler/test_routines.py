@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import paddle
-from oarlock.primitives import indexing, scans, sorting
+from oarlock.primitives import indexing, lattices, scans, sorting, sparse
 from paths import path, values
 
 SHAPES = [((2000,), 0), ((3, 700), 1), ((9, 1100), 0), ((2, 70, 19), 1), ((40, 1), 1)]
@@ -68,6 +68,36 @@ def test_scatters(name, dtype):
         index = paddle.randint(-shape[axis], shape[axis], [5, 9])
         updates = awkward((*shape[:axis], 5, 9, *shape[axis + 1 :]), dtype, 1)
         assert_paths_agree(getattr(indexing, name), awkward(shape, dtype), index, updates, axis)
+
+
+@pytest.mark.parametrize("inner", [(), (3,)])
+@pytest.mark.parametrize("name", ["index_add", "index_set", "index_max"])
+def test_scatters_to_many_places(name, inner):
+    """Threads share these by destination, and fetch the places of far-flung indices ahead."""
+    x, scatter = awkward((70_000, *inner), "float32"), getattr(indexing, name)
+    index = paddle.randint(-70_000, 70_000, [40_001])
+    updates = awkward((40_001, *inner), "float32", 1)
+    for order in (index, index.sort()):
+        assert_paths_agree(scatter, x, order, updates)
+    index[20_003] = 70_000
+    with pytest.raises(IndexError, match="70000"):
+        scatter(x, index, updates)
+
+
+@pytest.mark.parametrize("shape", [(9, 3, 4, 37), (5, 2, 1, 8), (6, 3, 2, 1), (1, 1, 3, 2)])
+def test_sums_over_paths(shape):
+    moves = awkward(shape, "float64")
+    assert_paths_agree(lattices.path_sums, moves)
+    assert_paths_agree(lattices.path_sums, paddle.where(moves > -30, moves, -np.inf)[..., ::-1])
+
+
+@pytest.mark.parametrize("dtype", [*FLOATS, "float16"])
+@pytest.mark.parametrize("width", [1, 3, 19])
+def test_sparse_rows_times_a_dense_matrix(width, dtype):
+    rows = paddle.randint(0, 10, [700]).sort() * 2  # every other row is empty, and so are the last
+    values, cols = awkward((700,), dtype).sign(), paddle.randint(0, 50, [700])
+    dense = awkward((width, 50), dtype, 1).sign().T
+    assert_paths_agree(sparse.times_dense, values, dense, rows, cols, height=21, rising="rows")
 
 
 @pytest.mark.parametrize("bad", [7, -8, 2**62, -(2**63)])

@@ -1,8 +1,10 @@
-"""The kernels for scans, scatters and selections. Threads never change the order of their work."""
+"""The kernels for `kernels.routines`. Threads never change the order of their work."""
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -17,6 +19,11 @@ from oarlock.kernels.routines import MOST_SELECTED, Routine
 _COLUMNS = 512  # that a scan carries along at a time
 _WORK_PER_CHUNK = 1 << 14
 _LONG_SLICE = 16  # elements, from which threads share a scatter by destination
+_MANY_PLACES = 1 << 16  # elements of a result, from which they do so for shorter slices too
+_MOST_READERS = 8  # of such a scatter, each of which goes through all its indices
+_BATCH = 256  # updates of a scatter, whose places are fetched before the first is changed
+_NEAR = 1 << 12  # elements from the first of those places to the last, which need no fetching
+_ROWS = 8  # of a sparse matrix, in one item
 
 
 class _Header(NamedTuple):
@@ -36,6 +43,10 @@ def arrange(routine: Routine, threads: int) -> tuple[int, int, list[int]]:
         parts = -(-inner // _COLUMNS)
     elif routine.kind == "scatter" and inner >= _LONG_SLICE and outer < threads:
         parts = 2 * threads
+    elif routine.kind == "scatter" and outer == 1 and routine.size * inner >= _MANY_PLACES:
+        parts = min(threads, _MOST_READERS)
+    elif routine.kind == "rows":
+        parts = -(-routine.size // _ROWS)
     places = [n for access in routine.operands for n in (access.offset, *access.strides[:2])]
     chunks = min(outer * parts, math.prod(routine.shape) // _WORK_PER_CHUNK)
     return outer * parts, chunks, [*_Header(length, inner, routine.size, parts), *places]
@@ -154,7 +165,11 @@ class _Scatter(_Generator):
         value = self._load(update, column, lanes, mask)
         if self.variant:
             old = self._load(place, column, lanes, mask)
-            value = instructions.apply(self.variant, self.dtype, old, value)
+            if lanes or self.variant not in ("max", "min"):
+                value = instructions.apply(self.variant, self.dtype, old, value)
+            else:  # a choice between scalar floats would become a branch
+                pairs = old.splat(2), value.splat(2)
+                value = instructions.apply(self.variant, self.dtype, *pairs).halves()[0]
         place.at(memory_type(self.dtype), column).store(to_memory(value, self.dtype), mask)
 
     def _item(self, outer: Value, part: Value) -> None:
@@ -162,14 +177,36 @@ class _Scatter(_Generator):
         updates, places = (self._lines(number, self.dtype, outer) for number in (0, 2))
         indices = self._lines(1, dtypes.int64, outer)
         low, high = ((given.size * n).unsigned_divide(given.parts) for n in (part, part + 1))
-        for lanes, applies in ((0, given.inner.eq(1)), (self.lanes, given.inner.ne(1))):
-            with builder.when(applies), builder.loop(0, given.length) as number:
-                index = indices(number).load("i64")
-                index = index + (index >> 63 & given.size)
-                outside = ~index.unsigned_less(given.size)
-                self.fault.set(self.fault.get() | outside.convert("zext", "i32"))
-                with builder.when((index - low).unsigned_less(high - low)):
-                    self._update_line(places(index), updates(number), lanes)
+
+        def place_of(number: Value) -> Value:
+            index = indices(number).load("i64")
+            return index + (index >> 63 & given.size)
+
+        def apply(first: Value, stop: Value, numbers: Callable[[Value], Value]) -> None:
+            for lanes, applies in ((0, given.inner.eq(1)), (self.lanes, given.inner.ne(1))):
+                with builder.when(applies), builder.loop(first, stop) as turn:
+                    index = place_of(number := numbers(turn))
+                    with builder.when((index - low).unsigned_less(high - low)):
+                        self._update_line(places(index), updates(number), lanes)
+                    outside = ~index.unsigned_less(given.size)
+                    self.fault.set(self.fault.get() | outside.convert("zext", "i32"))
+
+        listed, zero = builder.allocate("i64", _BATCH), builder.constant("i64", 0)
+        with builder.loop(0, given.length, _BATCH) as first:
+            stop = (first + _BATCH).call("smin", given.length)
+            near = abs(place_of(first) - place_of(stop - 1)) * given.inner < _NEAR
+            with builder.when(near):
+                apply(first, stop, lambda number: number)
+            with builder.when(~near):  # list its own without a branch, which would be mispredicted
+                count = Variable(zero)
+                with builder.loop(first, stop) as number:
+                    index = place_of(number)
+                    own = (index - low).unsigned_less(high - low)
+                    places(own.select(index, low)).prefetch()
+                    listed.at("i64", count.get()).store(number)
+                    kept = own | ~index.unsigned_less(given.size)
+                    count.set(count.get() + kept.convert("zext", "i64"))
+                apply(zero, count.get(), lambda turn: listed.at("i64", turn).load("i64"))
 
     def _update_line(self, place: Value, update: Value, lanes: int) -> None:
         if not lanes:
@@ -231,7 +268,86 @@ class _Select(_Generator):
         self._sweep(count, self.given.inner, offer)
 
 
-_GENERATORS = {"scan": _Scan, "scatter": _Scatter, "select": _Select}
+class _Paths(_Generator):
+    """A step adds up the ways into each state, as logarithms. Most unreached states cost no exp."""
+
+    def _item(self, outer: Value, part: Value) -> None:
+        builder, lanes, element = self.builder, self.lanes, memory_type(self.dtype)
+        moves, sums = (self._lines(number, self.dtype, outer) for number in (0, 1))
+        zero, never = builder.constant("i64", 0), builder.constant(element, -math.inf, lanes)
+        self._sweep(zero, self.given.inner, lambda at, m: sums(0).at(element, at).store(never, m))
+        sums(0).store(builder.constant(element, 0))
+
+        def advance(state: Value, mask: Value | None) -> None:
+            terms = []
+            for distance in range(self.variant):
+                exists = builder.vector("i64", range(lanes)) + state >= distance
+                exists = exists & mask if mask else exists
+                before = self._load(sums(step), state - distance, lanes, exists)
+                move = self._load(moves(step * self.variant + distance), state, lanes, mask)
+                terms.append(exists.select(before, never) + move)
+            top = functools.reduce(lambda a, b: instructions.apply("max", self.dtype, a, b), terms)
+            total, reached = Variable(top), top.ne(never)
+            with builder.when(reached.any()):
+                gaps = [term - reached.select(top, 0) for term in terms]
+                shares = [vector_maths.exp((gap < -80).select(-80, gap)) for gap in gaps]
+                total.set(top + vector_maths.log(sum(shares[1:], shares[0])))
+            sums(step + 1).at(element, state).store(total.get(), mask)
+
+        with builder.loop(0, self.given.length) as step:
+            self._sweep(zero, self.given.inner, advance)
+
+
+class _Rows(_Generator):
+    """A sparse matrix times a dense one. An item finds where its rows start by bisection."""
+
+    def _start(self, rows: Value, row: Value, first: Value) -> Value:
+        low, span = Variable(first), Variable(self.given.length - first)
+        with self.builder.repeat(lambda: span.get() > 0):
+            half = span.get() >> 1
+            before = rows.at("i64", low.get() + half).load("i64") < row
+            low.set(before.select(low.get() + half + 1, low.get()))
+            span.set(before.select(span.get() - half - 1, half))
+        return low.get()
+
+    def _item(self, outer: Value, part: Value) -> None:
+        builder, given, lanes = self.builder, self.given, self.lanes
+        kinds = [self.dtype, dtypes.int64, dtypes.int64, self.dtype, self.dtype]
+        values, rows, cols, dense, result = (self._lines(n, k, outer) for n, k in enumerate(kinds))
+        element, zero = memory_type(self.dtype), builder.constant("i64", 0)
+
+        def along_entries(at: Value, mask: Value | None) -> None:
+            factors = dense(cols(0).at("i64", at).load("i64", lanes, mask)).load(element, 0, mask)
+            total.set(self._load(values(0), at, lanes, mask).mul_add(factors, total.get()))
+
+        def across_columns(column: Value, mask: Value | None) -> None:
+            total.set(builder.constant(element, 0, lanes))
+            with builder.loop(first, stop) as at:
+                factors = self._load(dense(cols(0).at("i64", at).load("i64")), column, lanes, mask)
+                total.set(factors.mul_add(self._load(values(0), at), total.get()))
+            result(row).at(element, column).store(total.get(), mask)
+
+        start = Variable(self._start(rows(0), part * _ROWS, zero))
+        with builder.loop(part * _ROWS, ((part + 1) * _ROWS).call("smin", given.size)) as row:
+            first, total = start.get(), Variable(builder.constant(element, 0, lanes))
+            start.set(stop := self._start(rows(0), row + 1, first))
+            with builder.when(given.inner.ne(1)):
+                self._sweep(zero, given.inner, across_columns)
+            with builder.when(given.inner.eq(1)):
+                self._sweep(first, stop, along_entries)
+                folded = total.get()
+                while folded.lanes:
+                    folded = operator.add(*folded.halves())
+                result(row).store(folded)
+
+
+_GENERATORS = {
+    "scan": _Scan,
+    "scatter": _Scatter,
+    "select": _Select,
+    "paths": _Paths,
+    "rows": _Rows,
+}
 
 
 def generate(kind: str, variant: Any, dtype: DType, name: str) -> str:

@@ -303,7 +303,9 @@ class Lowering:
         return routines.scatter(self.steps, kind.combine, values, params["axis"])
 
     def _select(self, kind: Any, inputs: list[Var], params: Any, shape: Shape, _: Any) -> Value:
-        return getattr(routines, kind.name)(self.steps, self._values[inputs[0]], **params)
+        return getattr(routines, kind.name)(
+            self.steps, *[self._values[v] for v in inputs], **params
+        )
 
     def _product(
         self, kind: Any, inputs: list[Var], params: Any, shape: Shape, dtype: Any

@@ -1,4 +1,4 @@
-"""Work that is no loop over independent elements: scans, scatters and selections.
+"""Work that is no loop over independent elements, such as scans, scatters and selections.
 
 Each has a kernel of its own, which sees a tensor as three axes: those before the one that it works
 along, that one, and those after it.
@@ -17,6 +17,7 @@ from oarlock.core.sizes import Shape
 from oarlock.kernels.expr import Access, Buffer, Expr, NotFusable
 from oarlock.kernels.steps import Steps
 from oarlock.kernels.values import Value, allocate
+from oarlock.primitives.coordinates import LONG_LINE
 
 MOST_SELECTED = 64
 
@@ -88,6 +89,32 @@ def _scatter(steps: Steps, combine: str | None, values: list[Value], axis: int) 
         result.reshaped(_around(x.shape, axis)).access,
     ]
     steps.items.append(Routine("scatter", combine, dtype, shape, operands, x.shape[axis]))
+    return result.cast(x.expr.dtype)
+
+
+def path_sums(steps: Steps, moves: Value) -> Value:
+    """An item is one lattice of the batch. Each step has a line of moves for each distance."""
+    length, width, batch, states = moves.shape
+    if moves.expr.dtype is not dtypes.computed_in(moves.expr.dtype):
+        raise NotFusable
+    result = _result((length + 1, batch, states), moves.expr.dtype, True)
+    lines = [_operand(steps, moves, (length * width, batch, states)), result.access]
+    operands = [Access(buffer, at, (s[1], s[0], s[2])) for buffer, at, s in lines]
+    steps.items.append(Routine("paths", width, moves.expr.dtype, (batch, length, states), operands))
+    return result
+
+
+def sparse_times_dense(
+    steps: Steps, x: Value, y: Value, rows: Value, cols: Value, height: int, rising: Any
+) -> Value:
+    """For long rows in order, where finding each row's start costs little."""
+    (count,), width, dtype = x.shape, y.shape[1], dtypes.computed_in(x.expr.dtype)
+    if rising != "rows" or height * LONG_LINE > count or dtype.kind != "f":
+        raise NotFusable
+    result = _result((height, width), dtype)
+    operands = [_operand(steps, vector, (1, 1, count)) for vector in (x.cast(dtype), rows, cols)]
+    operands += [_operand(steps, part, (1, *part.shape)) for part in (y.cast(dtype), result)]
+    steps.items.append(Routine("rows", None, dtype, (1, count, width), operands, height))
     return result.cast(x.expr.dtype)
 
 

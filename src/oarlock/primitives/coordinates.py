@@ -17,6 +17,8 @@ from oarlock.core.tensor import Tensor
 
 _INT64 = np.dtype(np.int64)
 _LIMIT = 2**63 - 1
+LONG_LINE = 8
+"""Values for each row, on average, from which a search for the rows' starts pays."""
 
 
 def _checked_kernel(indices: np.ndarray, shape: Shape) -> np.ndarray:
@@ -175,7 +177,11 @@ def _starts_length(shape: Shape) -> Any:
 
 
 def _row_starts_kernel(indices: np.ndarray, shape: Shape) -> np.ndarray:
-    counts = np.bincount(_ravel_kernel(indices, shape), minlength=math.prod(shape))
+    rows, count = indices[0] if len(shape) == 1 else _ravel_kernel(indices, shape), math.prod(shape)
+    if count * LONG_LINE <= len(rows):
+        counts = np.diff(rows.searchsorted(np.arange(count + 1)))
+    else:
+        counts = np.bincount(rows, minlength=count)
     starts = np.zeros((*shape[:-1], shape[-1] + 1), _INT64)
     counts.reshape(shape).cumsum(-1, out=starts[..., 1:])
     return starts.ravel()

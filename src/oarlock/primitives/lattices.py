@@ -60,7 +60,7 @@ def _sums_rule(g: Tensor, x: Tensor, out: Tensor) -> Tensor:
     return shares * _after(_flow(shares, g, backward=True), x._shape)
 
 
-path_sums = Primitive("path_sums", _sums_kernel, _sums_type, grads=[_sums_rule])
+path_sums = Primitive("path_sums", _sums_kernel, _sums_type, grads=[_sums_rule], role="select")
 """Given the moves' log-weights: for 0, 1... steps, the log-weight of all paths to each state."""
 
 

@@ -12,11 +12,10 @@ import numpy as np
 from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
-from oarlock.primitives.coordinates import search
+from oarlock.primitives.coordinates import LONG_LINE, search
 from oarlock.primitives.maps import conj
 
 _BLOCK = 1 << 16  # elements that are gathered at a time
-_LONG_LINE = 8  # values for each row, on average
 _NEARLY_FULL = 16  # elements for each one wanted, up to which a dense product is quicker
 _FLIPPED = {"rows": "cols", "cols": "rows", None: None}
 _PROBE_COST = 8  # of looking up one factor, in multiplications by SciPy
@@ -30,7 +29,7 @@ def _matrix(
 
     if rising == "cols":
         return _matrix(values, cols, rows, shape[::-1], "rows").T
-    if rising and shape[0] * _LONG_LINE <= len(values):
+    if rising and shape[0] * LONG_LINE <= len(values):
         return csr_array((values, cols, rows.searchsorted(np.arange(shape[0] + 1))), shape)
     return coo_array((values, (rows, cols)), shape)
 
@@ -60,6 +59,7 @@ times_dense: Primitive = Primitive(
     lambda x, y, rows, cols, height, rising: ((height, y.shape[1]), y.dtype),
     vjp=_times_dense_rule,
     arity=4,
+    role="select",
     widen=True,
 )
 """The sparse matrix of `height` rows and the values `x`, times the dense matrix `y`.

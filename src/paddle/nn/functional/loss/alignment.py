@@ -102,7 +102,9 @@ def _ctc(
     running = reshape(iota(length), (length, 1, 1)) < reshape(steps, (batch, 1))
     wanted = views.transpose(reshape(emitted, (1, *emitted._shape)), axes)
     logs = views.transpose(_emissions(x, wanted, views.transpose(running, axes)), axes)
-    allowed = (reshape(iota(3), (3, 1, 1)) < 2) | may_skip
+    allowed = ((reshape(iota(3), (3, 1, 1)) < 2) | may_skip) & (
+        state <= 2 * reshape(counts, (batch, 1))
+    )
     sums = path_sums(where(allowed, reshape(logs, (length, 1, *emitted._shape)), _NEVER))
     ends = [_at(sums, steps, iota(batch), 2 * counts - back) for back in (0, 1)]
     total = logaddexp(ends[0], where(counts > 0, ends[1], _NEVER))
