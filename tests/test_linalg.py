@@ -121,6 +121,25 @@ def test_singular_matrices(batch, side):
         x.cholesky()
 
 
+@dtypes
+@pytest.mark.parametrize("shape", [(4, 4), (4, 2), (2, 3), (1, 1)])
+def test_qr_of_very_many_tiny_matrices_is_that_of_lapack(shape, dtype):
+    x = draw(3, 4000, *shape, dtype=dtype)
+    x[0, 0], x[0, 1], x[0, 2, :, 0] = 0, np.triu(x[0, 1]), 0
+    for mode, scale in (("reduced", 1e30), ("complete", 1e-30)):
+        (q, r), want = linalg.qr(to_tensor(x * scale), mode), np.linalg.qr(x, mode)
+        np.testing.assert_allclose(q.numpy(), want[0], atol=2e-3)
+        np.testing.assert_allclose(r.numpy() / scale, want[1], atol=2e-3)
+    np.testing.assert_array_equal(linalg.qr(to_tensor(x), "r"), linalg.qr(to_tensor(x))[1])
+
+
+def test_a_batch_that_is_eliminated_in_blocks():
+    x = draw(3, 4000, 4, 4)
+    np.testing.assert_allclose(linalg.inv(to_tensor(x)).numpy(), np.linalg.inv(x), 1e-6)
+    p, lower, upper = linalg.lu_unpack(*linalg.lu(to_tensor(x)))
+    np.testing.assert_allclose((p @ lower @ upper).numpy(), x, atol=1e-12)
+
+
 def test_pinv_of_a_large_single_precision_matrix_with_repeated_columns():
     a = np.tile(draw(60, 20, dtype="float32"), 2)
     close(to_tensor(a).pinv(), np.linalg.pinv(a.astype("float64"), 1e-10))

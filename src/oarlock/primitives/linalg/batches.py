@@ -13,10 +13,14 @@ from typing import Any
 
 import numpy as np
 
+from oarlock.core import memory
+
 _LARGE_WORK = 32**3
 _SMALL_WORK = 12**3
 _MANY = 16
 _VERY_MANY = 256
+_BLOCK = 1 << 16  # elements
+_TINY_SIDE, _TINY_FROM = 4, 1 << 12
 
 
 def scipy_linalg() -> Any:
@@ -54,6 +58,12 @@ def are_many_small(*arrays: np.ndarray) -> bool:
     return count >= _MANY and max(map(_work, arrays)) <= _SMALL_WORK
 
 
+def are_tiny(x: np.ndarray, *others: np.ndarray) -> bool:
+    """Whether array arithmetic across the batch is faster even than NumPy's loop."""
+    sides = [side for array in (x, *others) for side in array.shape[-2:]]
+    return x.size >= _TINY_FROM and max(sides) <= _TINY_SIDE
+
+
 def each(function: Callable[..., Any], *arrays: np.ndarray) -> Any:
     """`function` of each matrix, stacked. The leading axes broadcast, and are not empty."""
     if all(array.ndim == 2 for array in arrays):
@@ -80,14 +90,32 @@ def each_system(function: Callable[..., Any], x: np.ndarray, y: np.ndarray) -> n
     return solved.reshape((1,) * (x.ndim - y.ndim) + y.shape)
 
 
+def in_blocks(function: Callable[..., Any], *arrays: np.ndarray) -> Any:
+    """`function` of arrays of one batch shape, on as many at a time as the cache holds."""
+    batch = arrays[0].shape[:-2]
+    count, step = math.prod(batch), _BLOCK // max(math.prod(arrays[0].shape[-2:]), 1) + 1
+    if count <= step:
+        return function(*arrays)
+    flat = [array.reshape(count, *array.shape[-2:]) for array in arrays]
+    results: list[np.ndarray] = []
+    for start in range(0, count, step):
+        found = function(*(array[start : start + step] for array in flat))
+        parts = found if isinstance(found, tuple) else (found,)
+        results = results or [memory.empty((count, *p.shape[1:]), p.dtype) for p in parts]
+        for result, part in zip(results, parts):
+            result[start : start + step] = part
+    results = [result.reshape(batch + result.shape[1:]) for result in results]
+    return tuple(results) if isinstance(found, tuple) else results[0]
+
+
 def batch_last(x: np.ndarray) -> np.ndarray:
     """A copy with the matrices' axes first, so that arithmetic runs along the batch."""
-    return np.moveaxis(x, (-2, -1), (0, 1)).copy()
+    return x.transpose(-2, -1, *range(x.ndim - 2)).copy()
 
 
 def batch_first(x: np.ndarray) -> np.ndarray:
     """Undoes `batch_last`, without a copy."""
-    return np.moveaxis(x, (0, 1), (-2, -1))
+    return x.transpose(*range(2, x.ndim), 0, 1)
 
 
 def on_finite(

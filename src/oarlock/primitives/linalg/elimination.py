@@ -28,6 +28,7 @@ from oarlock.primitives.products import adjoint, matmul
 from oarlock.primitives.views import concat
 
 _INT32 = np.dtype(np.int32)
+_MANY_ORDERS = 12
 
 
 def _eliminate_in_order(a: np.ndarray) -> None:
@@ -90,12 +91,14 @@ def order_of(pivots: np.ndarray, size: int, undo: bool) -> np.ndarray:
         raise RangeError(f"pivots must lie between 1 and {size}, got {bad[0]}")
     count, steps = math.prod(pivots.shape[:-1]), range(pivots.shape[-1])
     starts = np.arange(count) * size
-    order = np.tile(np.arange(size), count)
-    targets = pivots.reshape(count, len(steps)).T + (starts - 1)
-    for step in reversed(steps) if undo else steps:
-        here, there = starts + step, targets[step]
+    order: Any = np.tile(np.arange(size), count)
+    sources: Any = np.arange(len(steps))[:, None] + starts
+    targets: Any = pivots.reshape(count, len(steps)).T + (starts - 1)
+    if count < _MANY_ORDERS:  # Python swaps a few numbers sooner than NumPy is called
+        order, sources, targets = (part.ravel().tolist() for part in (order, sources, targets))
+    for here, there in zip(sources[::-1], targets[::-1]) if undo else zip(sources, targets):
         order[here], order[there] = order[there], order[here]
-    return order.reshape(*pivots.shape[:-1], size)
+    return np.array(order, np.int64).reshape(*pivots.shape[:-1], size)
 
 
 def _order_type(pivots: Any, size: Any, undo: bool) -> Type:

@@ -9,7 +9,7 @@ import numpy as np
 from oarlock.primitives.linalg import batches
 
 
-def _eliminate_batch(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def eliminate_batch(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """LAPACK's steps and choice of pivots."""
     a = batches.batch_last(x)
     pivots = np.zeros((min(x.shape[-2:]), *x.shape[:-2]), np.int32)
@@ -30,7 +30,7 @@ def _eliminate_batch(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def eliminate(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """L and U in one matrix, and the row, from 0, that each step swaps in."""
     if batches.are_many_small(x):
-        return _eliminate_batch(x)
+        return batches.in_blocks(eliminate_batch, x)
     getrf = batches.routine("getrf", x)
     return batches.each(lambda matrix: getrf(matrix)[:2], x)
 

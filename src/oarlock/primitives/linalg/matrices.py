@@ -63,6 +63,7 @@ def triangle(x: Tensor, upper: bool, strict: bool = False) -> Tensor:
     return where((offset if upper else -offset) >= int(strict), x, 0)
 
 
+@fused
 def unit_lower(x: Tensor) -> Tensor:
     """`x` with ones on the diagonal and zeros above it."""
     return where(identity_like(x), 1, triangle(x, False))

@@ -48,7 +48,43 @@ def _qr_one(x: np.ndarray, mode: str) -> Any:
     return factorise(x, mode="full" if mode == "complete" else "economic", check_finite=False)
 
 
+def _reflection(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """LAPACK's vector and factor for clearing each column of a batch below its first element."""
+    scale = abs(column).max(0)
+    scaled = column / np.where(scale == 0, 1, scale)
+    first, length = scaled[0], np.sqrt((scaled * scaled.conj()).real.sum(0))
+    turns = column[1:].any(0) | (first.imag != 0)
+    head = np.where(turns, -np.copysign(length, first.real), 1)
+    vector = scaled / np.where(turns, first - head, 1)
+    vector[0] = 1
+    return vector, np.where(turns, (head - first) / head, 0)
+
+
+def _qr_tiny(x: np.ndarray, mode: str) -> Any:
+    """Reflects in all the matrices at once."""
+
+    def reflect(a: np.ndarray, vector: np.ndarray, factor: np.ndarray) -> None:
+        a -= (factor * vector)[:, None] * (vector.conj()[:, None] * a).sum(0)
+
+    r, (height, width) = batches.batch_last(x), x.shape[-2:]
+    inner, reflections = height if mode == "complete" else min(height, width), []
+    for i in range(min(height, width)):
+        reflections.append(_reflection(r[i:, i]))
+        reflect(r[i:, i:], reflections[i][0], reflections[i][1].conj())
+        r[i + 1 :, i] = 0
+        r[i, i] = r[i, i].real
+    if mode == "r":
+        return batches.batch_first(r[:inner])
+    q = np.zeros((height, inner, *x.shape[:-2]), x.dtype)
+    q[range(inner), range(inner)] = 1
+    for i in reversed(range(len(reflections))):
+        reflect(q[i:, i:], *reflections[i])
+    return batches.batch_first(q), batches.batch_first(r[:inner])
+
+
 def _qr_finite(x: np.ndarray, mode: Any) -> Any:
+    if batches.are_tiny(x):
+        return batches.in_blocks(lambda block: _qr_tiny(block, mode), x)
     if batches.is_large(x):
         return batches.each(lambda matrix: _qr_one(matrix, mode), x)
     return np.linalg.qr(x, mode)

@@ -11,7 +11,7 @@ from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
 from oarlock.primitives.arithmetic import where
 from oarlock.primitives.linalg import batches
-from oarlock.primitives.linalg.gauss import eliminate, substitute
+from oarlock.primitives.linalg.gauss import eliminate_batch, substitute
 from oarlock.primitives.linalg.matrices import (
     Type,
     check_matrices,
@@ -20,8 +20,6 @@ from oarlock.primitives.linalg.matrices import (
     triangle,
 )
 from oarlock.primitives.products import adjoint, matmul
-
-_TINY_SIDE, _TINY_FROM = 4, 1 << 12  # where arithmetic across a batch beats NumPy's loop
 
 
 def _system_type(x: Any, y: Any, **_: Any) -> Type:
@@ -45,9 +43,9 @@ def _solve_one(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def _solve_tiny(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Eliminates in both sides at once."""
-    side, sides = x.shape[-1], np.broadcast_to(y, x.shape[:-1] + y.shape[-1:])
-    joined = np.concatenate([batches.batch_last(x), batches.batch_last(sides)], 1)
-    factors, _ = eliminate(batches.batch_first(joined))
+    side = x.shape[-1]
+    joined = np.concatenate([batches.batch_last(x), batches.batch_last(y)], 1)
+    factors, _ = eliminate_batch(batches.batch_first(joined))
     if not np.linalg.diagonal(factors).all():
         raise np.linalg.LinAlgError
     return substitute(factors[..., :side], factors[..., side:], True, False)
@@ -58,8 +56,9 @@ def _solve_finite(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         if batches.is_large(x) and y.size:
             return batches.each_system(_solve_one, x, y)
         fits = y.ndim == 2 or y.shape[:-2] == x.shape[:-2]
-        if fits and max(y.shape[-2:]) <= _TINY_SIDE and x.size >= _TINY_FROM:
-            return _solve_tiny(x, y)
+        if fits and batches.are_tiny(x, y):
+            sides = np.broadcast_to(y, x.shape[:-1] + y.shape[-1:])
+            return batches.in_blocks(_solve_tiny, x, sides)
         return np.linalg.solve(x, y)
     except np.linalg.LinAlgError:
         raise _refusal(x, "singular") from None

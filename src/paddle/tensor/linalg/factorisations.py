@@ -9,6 +9,7 @@ from typing import Any
 
 from oarlock.core import sizes
 from oarlock.core.errors import AssertedError
+from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, maps, products, views
 from oarlock.primitives.linalg import elimination, matrices, orthogonal, singular, spectra, systems
@@ -40,6 +41,12 @@ def lu(
     return (rounded(factors, x), pivots, info)[: 3 if get_infos else 2]
 
 
+@fused
+def _permutation_matrix(places: Tensor, factors: Tensor) -> Tensor:
+    ones = views.reshape(places, (*places._shape, 1)) == creation.iota(factors._shape[-2])
+    return maps.cast(ones, factors.dtype)
+
+
 @operator(static_kinds="fc")
 def lu_unpack(
     x: Tensor,
@@ -57,8 +64,7 @@ def lu_unpack(
         raise ValueError(f"pivots {list(y._shape)} do not fit factors {list(x._shape)}")
     p, lower, upper = (creation.full((0,), 0, x.dtype) for _ in range(3))
     if unpack_pivots:
-        places = elimination.row_order(y, size=height, undo=True)
-        p = maps.cast(views.reshape(places, (*places._shape, 1)) == creation.iota(height), x.dtype)
+        p = _permutation_matrix(elimination.row_order(y, size=height, undo=True), x)
     if unpack_ludata:
         lower = matrices.unit_lower(matrices.columns(x, None, side))
         upper = matrices.triangle(matrices.rows(x, None, side), True)
