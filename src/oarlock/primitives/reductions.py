@@ -14,7 +14,7 @@ from oarlock.core.state import quiet, settings, state
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives.arithmetic import where
 from oarlock.primitives.maps import WIDE_FLOATS, cast, widened
-from oarlock.primitives.views import broadcast_to, reshape
+from oarlock.primitives.views import broadcast_to, diagonal, reshape
 
 Axes = tuple[int, ...]
 _add_up: Callable[..., Any] = np.add.reduce
@@ -46,13 +46,17 @@ class Reduction(Primitive):
         self.combine = combine
 
     def __call__(self, x: Tensor, axes: Sequence[int], keepdim: bool = False) -> Tensor:  # type: ignore[override]
-        a, params = x._data, {"axes": tuple(axes), "keepdim": keepdim}
+        a, axes = x._data, tuple(axes)
+        params = {"axes": axes, "keepdim": keepdim}
         if a.dtype not in WIDE_FLOATS or not 0 < a.size < settings.compile_primitive or state.graph:
             return self.dispatch((x,), params)
-        result = wrap(quiet().run(self._run, (a,), params, (None, a.dtype)))
+        result = wrap(quiet().run(self._plain, a, axes, keepdim))
         if x._node is not None:
             self.link((x,), params, result)
         return result
+
+    def _plain(self, a: np.ndarray, axes: Axes, keepdim: bool) -> np.ndarray:
+        return np.asarray(self.kernel(a, axes, keepdim), a.dtype)
 
     def _infer(self, x: Any, axes: Axes, keepdim: bool) -> tuple[Shape, np.dtype]:
         if self.combine in ("max", "min"):
@@ -88,6 +92,20 @@ reduce_max = Reduction(
 reduce_min = Reduction(
     "reduce_min", lambda x, axes, keepdim: x.min(axes, keepdims=keepdim), "min", _extreme_rule
 )
+
+
+def _diagonal_sum(x: np.ndarray, offset: int, axes: Axes) -> np.ndarray:
+    return np.asarray(_add_up(x.diagonal(offset, *axes), -1, np.float64), x.dtype)
+
+
+def diagonal_sum(x: Tensor, offset: int, axes: tuple[int, int]) -> Tensor:
+    """The sum along `views.diagonal`. A short one takes less time than making that view does."""
+    a = x._data
+    if type(a) is np.ndarray and a.dtype in WIDE_FLOATS and x._node is None and state.graph is None:
+        side = a.shape[axes[0]]
+        if abs(offset) < side and a.size < settings.compile_primitive * max(side, a.shape[axes[1]]):
+            return wrap(quiet().run(_diagonal_sum, a, offset, axes))
+    return reduce_sum(diagonal(x, offset, axes), (x.ndim - 2,))
 
 
 class _SumTo(Reduction):

@@ -255,6 +255,10 @@ def _diagonal_layout(old: Shape, steps: Strides, offset: int, axes: tuple[int, i
 
 
 def _diagonal_kernel(x: np.ndarray, offset: int, axes: tuple[int, int]) -> np.ndarray:
+    if type(x) is np.ndarray and x.flags.forc and x.flags.writeable and abs(offset) < x.size:
+        result = x.diagonal(offset, *axes)  # much the quicker way, but it comes read-only
+        result.setflags(write=True)
+        return result
     starts = {axes[0]: max(-offset, 0), axes[1]: max(offset, 0)}
     corner = x[*[slice(starts.get(axis), None) for axis in range(x.ndim)]]
     _, steps = _diagonal_layout(x.shape, x.strides, offset, axes)

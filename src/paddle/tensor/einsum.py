@@ -20,7 +20,7 @@ from oarlock.core.errors import AssertedError, RangeError
 from oarlock.core.fusion import fused
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import arithmetic, indexing, maps, products, reductions, views
+from oarlock.primitives import arithmetic, creation, maps, products, reductions, views
 from paddle._arguments import as_ints, as_size, as_tensors
 from paddle._operator import export, operator
 
@@ -73,9 +73,11 @@ def _extents(inputs: Sequence[_Labels], shapes: Sequence[Shape]) -> dict[Any, An
     return found
 
 
-def _diagonal_matrix(x: Tensor, shape: Shape, first: int, second: int) -> Tensor:
-    on_diagonal = indexing.positions(shape, first) == indexing.positions(shape, second)
-    return arithmetic.where(on_diagonal, x, False)
+def _diagonal_matrix(x: Tensor, axis: int, position: int) -> Tensor:
+    """`axis` as the diagonal between itself and a new axis at the later `position`."""
+    shape = (*x._shape[:position], x._shape[axis], *x._shape[position:])
+    values = views.move_axes(x, [axis], [x.ndim - 1])
+    return views.put_diagonal(creation.full(shape, 0, x.dtype), values, 0, (axis, position))
 
 
 class _Term:
@@ -131,12 +133,11 @@ class _Term:
     def finish(self, output: _Labels) -> None:
         """Give the axes of `output`, where a repeated label makes a diagonal matrix."""
         self.sum_all_but(output)
-        firsts = [output.index(label) for label in output]
-        self.arrange([label if firsts[axis] == axis else None for axis, label in enumerate(output)])
+        self.arrange(list(dict.fromkeys(output)))
         self.relabel(output)
-        for axis, first in enumerate(firsts):
-            if axis != first:
-                self.steps.append((_diagonal_matrix, (self.shape, first, axis)))
+        for axis, label in enumerate(output):
+            if (first := output.index(label)) != axis:
+                self.steps.append((_diagonal_matrix, (first, axis)))
 
 
 def _join(a: _Term, b: _Term, needed: Sequence[Any]) -> tuple[Callable[..., Tensor], _Term]:
@@ -203,7 +204,7 @@ def _plan(
         waiting.append(a)
     (last,) = waiting
     last.finish(output)
-    if not joins and all(step is not reductions.reduce_sum for step, _ in last.steps):
+    if not joins and {reductions.reduce_sum, _diagonal_matrix}.isdisjoint(dict(last.steps)):
         last.steps.append((maps.copy, ()))
 
     def run(tensors: Sequence[Tensor]) -> Tensor:

@@ -12,9 +12,9 @@ from oarlock.core import dtypes, errors, sizes
 from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import arithmetic, creation, maps, products, reductions, views
-from paddle._arguments import AxesLike, as_axes, as_ints, as_tensors
+from paddle._arguments import AxesLike, as_axes, as_ints, as_size, as_tensors
 from paddle._operator import export, inplace, operator
-from paddle.tensor.manipulation.shapes import diagonal
+from paddle.tensor.manipulation._axes import axis_pair
 
 _SHORT_ROW = 16
 
@@ -254,9 +254,10 @@ def _axis_of(x: Tensor, axis: Any) -> int:
     """Like `as_axis`, for the operators from which Paddle raises IndexError."""
     if type(axis) is not int:
         (axis,) = as_ints([axis])
-    if not -x.ndim <= axis < x.ndim:
+    ndim = x._data.ndim
+    if not -ndim <= axis < ndim:
         raise IndexError(f"axis {axis} is out of range for shape {list(x._shape)}")
-    return axis % x.ndim
+    return axis % ndim
 
 
 @operator
@@ -264,8 +265,9 @@ def trace(
     x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, name: str | None = None
 ) -> Tensor:
     """The sum of a diagonal, by default of the first two axes, in the dtype of `x`."""
-    elements = diagonal(x, offset, _axis_of(x, axis1), _axis_of(x, axis2))
-    return reductions.reduce_sum(elements, [elements.ndim - 1])
+    axes = _axis_of(x, axis1), _axis_of(x, axis2)
+    pair = axis_pair(x, *axes) if axes[0] == axes[1] else axes  # which refuses equal ones
+    return reductions.diagonal_sum(x, as_size(offset), pair)
 
 
 def _cross_size(axis: int, *shapes: sizes.Shape) -> int:

@@ -148,9 +148,15 @@ def fill_diagonal_(
     shape = x._shape
     if x.ndim < 2 or not sizes.is_known(shape) or (x.ndim > 2 and len(set(shape)) > 1):
         raise ValueError(f"needs a matrix or a cube of known shape, got {list(shape)}")
+    (offset,) = as_ints([offset])
+    if x.ndim == 2 and not (wrap and shape[0] > shape[1]) and (offset >= 0 or shape[0] <= shape[1]):
+        where = {"offset": offset, "axes": (0, 1)}
+        values = fitted(as_operand(value, x.dtype), views.diagonal_shape(shape, offset, (0, 1)))
+        writes.write_view(x, views.diagonal_view, values, **where)
+        return x
     rows = np.arange(shape[0] if wrap else min(shape))
     main = rows % (shape[-1] + 1)
-    columns = main + as_ints([offset])[0]
+    columns = main + offset
     inside = (main < shape[-1]) & (columns >= 0) & (columns < shape[-1])
     indices = [creation.from_array(index[inside]) for index in [*[rows] * (x.ndim - 1), columns]]
     places = Places.of(x, list(enumerate(indices)))
