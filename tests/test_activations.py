@@ -93,6 +93,15 @@ def test_class_center_sample_adds_random_classes():
     assert {each for _, classes in draws for each in classes.tolist()} == set(range(12))
 
 
+def test_class_center_sample_draws_evenly_from_any_number_of_classes():
+    label = paddle.to_tensor([0, 40, 17])
+    draws = np.array([F.class_center_sample(label, 41, 11)[1].tolist() for _ in range(500)])
+    assert all(len(set(draw)) == 11 for draw in draws)
+    counts = np.delete(np.bincount(draws.ravel()), [0, 17, 40])
+    assert 60 < counts.min() <= counts.max() < 155  # 105 on average
+    assert F.class_center_sample(label, 2**50, 9)[1].unique().shape == [9]
+
+
 def test_bilinear_layer():
     layer = nn.Bilinear(2, 3, 4, nn.initializer.Constant(1), nn.initializer.Constant(2))
     assert layer(paddle.ones([1, 2]), paddle.ones([1, 3])).tolist() == [[8] * 4]

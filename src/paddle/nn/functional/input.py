@@ -4,26 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from oarlock.core import dtypes
 from oarlock.core.errors import ArgumentError
 from oarlock.core.fusion import fused
+from oarlock.core.primitive import Primitive
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import (
-    arithmetic,
-    creation,
-    indexing,
-    maps,
-    reductions,
-    scans,
-    sorting,
-    views,
-)
+from oarlock.primitives import creation, indexing, maps, random, reductions, views
 from paddle._arguments import IntLike, as_size
 from paddle._operator import operator
 from paddle.nn.functional._operands import as_floats
 from paddle.nn.functional.embedding import embedding as embedding
 from paddle.nn.functional.embedding import embedding_renorm_ as embedding_renorm_
-from paddle.tensor.random import randperm
 from paddle.tensor.random._parameters import parameter
 
 
@@ -67,6 +60,32 @@ def label_smooth(
     )
 
 
+def _without_repeats(source: np.random.RandomState, size: int, count: int) -> np.ndarray:
+    """`count` numbers below `size` in a random order, in a time that follows `count`."""
+    if 4 * count > size:
+        return source.permutation(size)[:count]
+    found = np.empty(0, np.int64)
+    while (missing := count - len(found)) > 0:
+        found = np.append(found, source.randint(size, size=missing + missing // 4, dtype=np.int64))
+        found = found[np.sort(np.unique(found, return_index=True)[1])]
+    return found[:count]
+
+
+def _centres_kernel(label: np.ndarray, seed: np.ndarray, classes: int, least: int) -> Any:
+    present, places = np.unique(label, return_inverse=True)
+    count = max(least - len(present), 0)
+    ranks = _without_repeats(random.numpy_source(seed), classes - len(present), count)
+    others = ranks + (present - np.arange(len(present))).searchsorted(ranks, "right")
+    return places, np.append(present, others)
+
+
+_centres = Primitive(
+    "class_centres",
+    _centres_kernel,
+    lambda label, seed, classes, least: [(label.shape, label.dtype), ((None,), label.dtype)],
+)
+
+
 @operator(method=False)
 def class_center_sample(
     label: Tensor, num_classes: int, num_samples: int, group: Any = None
@@ -82,16 +101,8 @@ def class_center_sample(
     if not 0 < num_samples <= num_classes:
         raise ValueError(f"num_samples must be from 1 to {num_classes}, got {num_samples}")
     index = indexing.checked_index(label, num_classes, from_end=False)
-    absent, ones = (
-        creation.full((num_classes,), 0, dtypes.int64),
-        creation.full(index._shape, 1, dtypes.int64),
-    )
-    occurs = indexing.index_set(absent, index, ones)
-    ranks = scans.cumsum(occurs, axis=0) - 1
-    turns = arithmetic.where(occurs == 1, ranks - num_classes, randperm(num_classes))
-    count = as_size(arithmetic.maximum(reductions.reduce_sum(occurs, (0,), False), num_samples))
-    chosen = views.narrow(sorting.argsort(turns, axis=0, descending=False), 0, 0, count)
-    return maps.cast(indexing.take(ranks, index), label.dtype), maps.cast(chosen, label.dtype)
+    places, chosen = _centres(index, random.bits((4,)), classes=num_classes, least=num_samples)
+    return maps.cast(places, label.dtype), maps.cast(chosen, label.dtype)
 
 
 __all__ = ["class_center_sample", "label_smooth", "one_hot"]
