@@ -9,6 +9,7 @@ import numpy as np
 
 from oarlock.core import dtypes, sizes
 from oarlock.core.errors import ArgumentError
+from oarlock.core.fusion import fused
 from oarlock.core.sizes import Shape
 from oarlock.core.state import state
 from oarlock.core.tensor import Tensor
@@ -96,6 +97,12 @@ def _counted_rows(crows: Tensor) -> Shape:
     return len(starts) // length, length - 1
 
 
+@fused
+def _with_columns(rows: Tensor, cols: Tensor, width: Any) -> Tensor:
+    checked = indexing.checked_index(cols, width, from_end=False)
+    return views.concat([rows, views.reshape(checked, (1, *cols._shape))], 0)
+
+
 @sparse_operator
 def sparse_csr_tensor(
     crows: Any,
@@ -123,10 +130,7 @@ def sparse_csr_tensor(
     dtype = max(crows.dtype, cols.dtype, key=lambda each: each.itemsize)
     cols = coordinates.agreed(cols, cols._shape, values._shape, "cols")
     rows = coordinates.compressed_rows(crows, shape=whole[:-1], count=cols._shape[0])
-    indices = views.concat([rows, maps.cast(views.reshape(cols, (1, *cols._shape)), rows.dtype)], 0)
-    return SparseTensor(
-        Pattern(coordinates.checked(indices, shape=whole), whole, True, dtype), values
-    )
+    return SparseTensor(Pattern(_with_columns(rows, cols, whole[-1]), whole, True, dtype), values)
 
 
 def restore(

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 import operator
-from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from oarlock.core import sizes
 from oarlock.core.errors import AssertedError
+from oarlock.core.primitive import Primitive
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
-from oarlock.primitives import indexing, windows
+from oarlock.primitives import windows
 from oarlock.primitives.windows import Ints, Widths
-from paddle.sparse._pattern import Pattern, stacked, true_positions
+from paddle.sparse._pattern import Pattern
 from paddle.sparse._tensor import SparseTensor
 from paddle.sparse.creation import with_rank
 
@@ -37,26 +41,41 @@ def window_counts(
     return tuple(sizes.deferred(windows.window_count, *axis) for axis in axes)
 
 
+def _taps_kernel(
+    indices: np.ndarray,
+    counts: Shape,
+    lengths: Ints,
+    strides: Ints,
+    dilations: Ints,
+    widths: Widths,
+) -> list[np.ndarray]:
+    axes = []
+    for row, count, length, stride, dilation, (low, _) in zip(
+        indices[1:], counts, lengths, strides, dilations, widths
+    ):
+        starts = row + (low - np.arange(length)[:, None] * dilation)
+        places = starts if stride == 1 else starts // stride
+        axes.append(zip(places, (places * stride == starts) & (places >= 0) & (places < count)))
+    found = []
+    for parts in itertools.product(*axes):
+        rows, exists = zip(*parts)
+        entries = np.flatnonzero(functools.reduce(operator.and_, exists))
+        found += [entries, np.array([row[entries] for row in (indices[0], *rows)])]
+    return found
+
+
+def _taps_type(indices: Any, lengths: Ints, **_: Any) -> list[tuple[Shape, np.dtype]]:
+    pair = [((None,), indices.dtype), ((indices.shape[0], None), indices.dtype)]
+    return pair * math.prod(lengths)
+
+
+_taps = Primitive("taps", _taps_kernel, _taps_type)
+
+
 def taps(
     pattern: Pattern, counts: Shape, lengths: Ints, strides: Ints, dilations: Ints, widths: Widths
 ) -> list[tuple[Tensor, Tensor]]:
     """For each tap, in a filter's order: the entries that it meets, and those windows' places."""
-    axes = []
-    for axis, (count, length, stride, dilation, (low, _)) in enumerate(
-        zip(counts, lengths, strides, dilations, widths), 1
-    ):
-        starts = [pattern.row(axis) + (low - tap * dilation) for tap in range(length)]
-        axes.append([_window_at(start, stride, count) for start in starts])
-    return [_met(pattern, parts) for parts in itertools.product(*axes)]
-
-
-def _window_at(start: Tensor, stride: int, count: int) -> tuple[Tensor, Tensor]:
-    """The window that begins at each position of the padded axis, and whether there is one."""
-    window = start if stride == 1 else start // stride
-    return window, (window * stride == start) & (window >= 0) & (window < count)
-
-
-def _met(pattern: Pattern, parts: Sequence[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
-    rows, exists = zip(*parts)
-    entries = true_positions(functools.reduce(operator.and_, exists))
-    return entries, stacked([indexing.take(row, entries) for row in (pattern.row(0), *rows)])
+    how = {"lengths": lengths, "strides": strides, "dilations": dilations, "widths": widths}
+    found = _taps(pattern.indices, counts=counts, **how)
+    return list(zip(found[::2], found[1::2]))
