@@ -23,16 +23,21 @@ from paddle.distribution.distribution import Distribution
 
 
 class Type(enum.Enum):
-    """How a transform maps its domain to its codomain."""
+    """How a transform maps its domain to its codomain. A member's value is its name, lowered."""
 
-    BIJECTION = "bijection"
-    INJECTION = "injection"
-    SURJECTION = "surjection"
-    OTHER = "other"
+    @staticmethod
+    def _generate_next_value_(name: str, *_: Any) -> str:
+        return name.lower()
+
+    BIJECTION = enum.auto()  # each point of the codomain is reached exactly once
+    INJECTION = enum.auto()  # at most once
+    SURJECTION = enum.auto()  # at least once
+    OTHER = enum.auto()
 
     @classmethod
     def is_injective(cls, _type: Type) -> bool:
-        return _type in (cls.BIJECTION, cls.INJECTION)
+        """Whether such a map keeps different points apart."""
+        return _type is cls.INJECTION or _type is cls.BIJECTION
 
 
 class Transform:
