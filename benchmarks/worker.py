@@ -18,10 +18,11 @@ from benchmarks.workloads import WORKLOADS, Step
 
 _BATCH_SECONDS = 1e-3
 _LONG_SECONDS = 0.2  # a call this long needs no warming up
-_IDLE_SECONDS = 0.02
 
 
 class Worker:
+    idle_seconds = 0.02  # for which a process must be quiet to have settled
+
     def __init__(self, library: Library) -> None:
         self.library = library
         self.step: Step
@@ -67,8 +68,8 @@ class Worker:
         deadline = time.perf_counter() + limit
         while time.perf_counter() < deadline:
             used = time.process_time()
-            time.sleep(_IDLE_SECONDS)
-            if time.process_time() - used < _IDLE_SECONDS / 10:
+            time.sleep(self.idle_seconds)
+            if time.process_time() - used < self.idle_seconds / 10:
                 return
 
     def peak_memory(self) -> int:

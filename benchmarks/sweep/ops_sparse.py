@@ -6,25 +6,25 @@ A sparse result is compared by its values.
 import functools
 from typing import Any
 
-from benchmarks.sweep.table import Op
+from benchmarks.sweep.table import Op, prepared
 
 
 def _is_torch(p: Any) -> bool:
     return p.__name__ == "torch"
 
 
-@functools.cache
+@prepared
 def _coo(p: Any, x: Any, above: float = 0.5) -> Any:
     kept = p.where(x > above, x, p.zeros_like(x))
     return kept.to_sparse() if _is_torch(p) else kept.to_sparse_coo(2)
 
 
-@functools.cache
+@prepared
 def _csr(p: Any, x: Any, above: float = 0.5) -> Any:
     return _coo(p, x, above).to_sparse_csr()
 
 
-@functools.cache
+@prepared
 def _cloud(p: Any, x: Any, rank: int) -> Any:
     """An image of 16 channels that has a tenth of its pixels, and a filter. PyTorch's is dense."""
     image = x.reshape([1, *[25] * (rank - 1), -1, 16])

@@ -18,14 +18,14 @@ def _ratio(op: Op, times: dict[str, float]) -> float:
     return times[op.peers[0]] / times[OARLOCK]
 
 
-def is_slow(op: Op, times: dict[str, float]) -> bool:
+def is_slow(op: Op, times: dict[str, float], share: float = 1) -> bool:
+    """Whether it takes more than that share of the time allowed."""
     allowed = max(_SLOWEST * times[op.peers[0]], _NUMPY_SLACK * times.get(NUMPY, 0))
-    return times[OARLOCK] > allowed
+    return times[OARLOCK] > share * allowed
 
 
-def _grows_too_fast(op: Op, times: dict[int, dict[str, float]]) -> bool:
+def grows_too_fast(op: Op, small: dict[str, float], large: dict[str, float]) -> bool:
     """Faster than its algorithm, with slack for the cache, and than the peer shows is needed."""
-    small, large = (times[side] for side in SIDES)
     needed = max(
         (SIDES[1] / SIDES[0]) ** (2 * op.growth), large[op.peers[0]] / small[op.peers[0]] / 2
     )
@@ -36,8 +36,7 @@ def _none_of(aim: str, names: list[str]) -> str:
     return verdict(aim, not names, ", ".join(names) or "none")
 
 
-def render(ops: list[Op], times: Times, failures: dict[str, str]) -> str:
-    problems = "\n".join(f"- **{name} failed**: {why}" for name, why in failures.items())
+def render(ops: list[Op], times: Times, problems: str) -> str:
     if not ops:
         return problems
     sides = list(times[ops[0].name])
@@ -57,6 +56,6 @@ def render(ops: list[Op], times: Times, failures: dict[str, str]) -> str:
         slow = [op.name for op in ops if is_slow(op, times[op.name][side])]
         targets.append(_none_of(f"none over {_SLOWEST}x the peer's time at {label}", slow))
     if len(sides) > 1:
-        fast = [op.name for op in ops if _grows_too_fast(op, times[op.name])]
+        fast = [op.name for op in ops if grows_too_fast(op, *times[op.name].values())]
         targets.append(_none_of("none grows faster than its algorithm", fast))
     return section(f"{len(ops)} operator calls", "\n".join(targets), problems, table(header, rows))

@@ -1,5 +1,6 @@
 """What a row of the sweep says, and its operands. The rows are in the other files, by family."""
 
+import functools
 import importlib
 import inspect
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from benchmarks.libraries import NUMPY, PADDLE, TORCH
 
 Call = Callable[..., Any]
 SIDES = (1000, 3200)
+preparations: list[Call] = []
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,17 @@ class Op:
 def families() -> dict[str, list[Op]]:
     files = sorted(Path(__file__).parent.glob("ops_*.py"))
     return {f.stem[4:]: importlib.import_module(f"{__package__}.{f.stem}").OPS for f in files}
+
+
+def prepared(make: Call) -> Call:
+    """For an operand that a library makes from others, once. A call that makes one is not timed."""
+
+    @functools.cache
+    def once(*arguments: Any) -> Any:
+        preparations.append(make)
+        return make(*arguments)
+
+    return once
 
 
 def operand_names(call: Call) -> list[str]:
