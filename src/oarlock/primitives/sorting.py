@@ -152,9 +152,21 @@ top_positions = Primitive("top_positions", _top_kernel, _top_type, role="select"
 """The first `k` entries of `argsort`, without sorting the rest."""
 
 
+def _counted_groups(keys: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Small keys need no sorting."""
+    counts = np.bincount(keys)
+    present, table = np.flatnonzero(counts), np.full(len(counts), len(keys))
+    np.minimum.at(table, keys, np.arange(len(keys)))
+    first = table[present]
+    table[present] = np.arange(len(present))
+    return first, table.take(keys, mode="clip"), counts[present]
+
+
 def _groups_kernel(x: np.ndarray, axis: int) -> tuple[np.ndarray, ...]:
     if x.ndim > 1 or x.dtype.kind == "c" or not x.size:
         return np.unique(x, True, True, True, axis if x.ndim > 1 else None, equal_nan=False)[1:]
+    if x.dtype.kind == "i" and int(x.max()) - int(least := x.min()) < x.size:
+        return _counted_groups(np.subtract(x, least, dtype=_INT64))
     order = _argsort_kernel(x, 0, False)
     ordered, group = x[order], np.empty(x.size, _INT64)
     starts = np.concatenate([[True], ordered[1:] != ordered[:-1]])

@@ -51,21 +51,34 @@ def _with_constant(x: Tensor, widths: Widths, value: Any) -> Tensor:
     return where(inside, _surrounded(x, widths, 0), value)
 
 
+def _own_elements(x: Tensor, axis: int, places: Tensor, mode: str) -> Tensor:
+    """What stands at `places` along `axis`, which may lie before the start or past the end."""
+    size = x._shape[axis]
+    if mode == "reflect":
+        places = -abs(abs(places) - (size - 1)) + (size - 1)
+    elif mode == "replicate":
+        places = minimum(maximum(places, 0), size - 1)
+    else:
+        places = places % sizes.deferred(max, size, 1)
+    return indexing.take(x, places, axis)
+
+
 @fused
 def _with_own(x: Tensor, widths: Widths, mode: str) -> Tensor:
-    result = x
-    for axis, (size, (low, high)) in enumerate(zip(x._shape, widths)):
-        if (low, high) == (0, 0):
-            continue
-        index = creation.iota(sizes.deferred(_padded_size, size, low, high, mode)) - low
-        if mode == "reflect":
-            index = -abs(abs(index) - (size - 1)) + (size - 1)
-        elif mode == "replicate":
-            index = minimum(maximum(index, 0), size - 1)
-        else:
-            index = index % sizes.deferred(max, size, 1)
-        result = indexing.take(result, index, axis)
-    return maps.copy(x) if result is x else result
+    """Along the last padded axis only the borders are gathered, so that rows are copied whole."""
+    axes = [axis for axis, pair in enumerate(widths) if pair != (0, 0)]
+    if not axes:
+        return maps.copy(x)
+    totals = {a: sizes.deferred(_padded_size, x._shape[a], *widths[a], mode) for a in axes}
+    parts, last, (low, high) = [x], axes[-1], widths[axes[-1]]
+    if sizes.is_known((low, high, x._shape[last])) and min(low, high) >= 0:
+        places = creation.iota(low) - low, creation.iota(high) + x._shape[axes.pop()]
+        before, after = (_own_elements(x, last, side, mode) for side in places)
+        parts = [before] * bool(low) + parts + [after] * bool(high)
+    for axis in axes:
+        positions = creation.iota(totals[axis]) - widths[axis][0]
+        parts = [_own_elements(part, axis, positions, mode) for part in parts]
+    return views.concat(parts, last) if parts[1:] else parts[0]
 
 
 def _spatial_widths(x: Tensor, pairs: Widths, data_format: str | None) -> Widths:

@@ -125,7 +125,7 @@ def broadcast_tensors(input: Sequence[Tensor], name: str | None = None) -> list[
     """Copies of tensors of one dtype, in the shape that they all broadcast to."""
     parts = _of_one_dtype(input, "input")
     shape = sizes.broadcast(*[part._shape for part in parts])
-    return [views.broadcast_to(part, shape) for part in parts]
+    return [maps.copy(x) if x._shape == shape else views.broadcast_to(x, shape) for x in parts]
 
 
 @operator(method=False)

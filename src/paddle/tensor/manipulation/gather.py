@@ -17,6 +17,8 @@ from paddle._operator import operator, synonym
 from paddle.tensor.manipulation._axes import along, asserted_axis
 from paddle.tensor.manipulation._overloads import overloaded, second_form
 
+_FEW_PARTS = 8
+
 
 def _column_length(shape: Shape) -> Any:
     if len(shape) != 2 or (sizes.is_known(shape[1]) and shape[1] > 1):
@@ -151,14 +153,18 @@ def gather_nd(x: Tensor, index: Tensor, name: str | None = None) -> Tensor:
     return indexing.take(*locate_slices(x, index))
 
 
+@fused
+def _sampled(x: Tensor, index: Tensor) -> Tensor:
+    return sorting.take_along(x, indexing.checked_index(index, x._shape[1], from_end=False), 1)
+
+
 @operator(aliases={})
 def index_sample(x: Tensor, index: Tensor) -> Tensor:
     """out[i, j] = x[i, index[i, j]], for two matrices. An index may not be negative."""
     if x.ndim != 2 or index.ndim != 2 or sizes.differ(x._shape[0], index._shape[0]):
         given = f"{list(x._shape)} and {list(index._shape)}"
         raise ValueError(f"needs two matrices with as many rows, got shapes {given}")
-    index = views.reshape(index, (x._shape[0], index._shape[1]))
-    return sorting.take_along(x, indexing.checked_index(index, x._shape[1], from_end=False), 1)
+    return _sampled(x, views.reshape(index, (x._shape[0], index._shape[1])))
 
 
 @operator
@@ -175,6 +181,21 @@ def masked_select(
     return indexing.take(x, views.flatten(indexing.nonzero(mask)))
 
 
+@fused
+def _multiplexed(index: Tensor, *parts: Tensor) -> Tensor:
+    """Choosing among a few parts reads less memory than joining them first."""
+    shape, count = parts[0]._shape, index._shape[0]
+    parts = tuple(views.reshape(part, shape) for part in parts)
+    chosen = indexing.checked_index(views.reshape(index, (count,)), len(parts), from_end=False)
+    if len(parts) > _FEW_PARTS or count != shape[0] or len({part.dtype for part in parts}) > 1:
+        rows = indexing.flat_index([chosen, creation.iota(count)], (len(parts), shape[0]))
+        return indexing.take(views.concat(parts, 0), rows)
+    chosen, result = views.reshape(chosen, (count, *[1] * (len(shape) - 1))), parts[0]
+    for number, part in enumerate(parts[1:], 1):
+        result = arithmetic.where(chosen == number, part, result)
+    return result
+
+
 @operator
 def multiplex(inputs: Sequence[Tensor], index: Tensor, name: str | None = None) -> Tensor:
     """out[i] = inputs[index[i, 0]][i], from two or more tensors of one shape."""
@@ -186,10 +207,7 @@ def multiplex(inputs: Sequence[Tensor], index: Tensor, name: str | None = None) 
     if index.ndim != 2 or sizes.differ(index._shape[1], 1):
         raise ValueError(f"index must be one column, got shape {list(index._shape)}")
     check_covers((shape[0], 1), index, 1)
-    count = index._shape[0]
-    chosen = indexing.checked_index(views.reshape(index, (count,)), len(parts), from_end=False)
-    rows = indexing.flat_index([chosen, creation.iota(count)], (len(parts), shape[0]))
-    return indexing.take(views.concat([views.reshape(part, shape) for part in parts], 0), rows)
+    return _multiplexed(index, *parts)
 
 
 @operator

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from oarlock.core import sizes
+from oarlock.core.fusion import fused
 from oarlock.core.sizes import Shape
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import indexing, maps, views
@@ -135,15 +136,19 @@ def unstack(x: Tensor, axis: int = 0, num: int | None = None) -> list[Tensor]:
     return [maps.copy(part) for part in unbind(x, axis)]
 
 
-@operator(aliases={"dims": "repeat_times"}, varargs="repeat_times")
-def tile(x: Tensor, repeat_times: ShapeLike, name: str | None = None) -> Tensor:
-    """The whole of `x` repeated along each axis. The shorter of the two is padded in front."""
-    times = as_shape(repeat_times)
+@fused
+def _tile(x: Tensor, times: Shape) -> Tensor:
     shape = (1,) * (len(times) - x.ndim) + x._shape
     pairs = list(zip((1,) * (x.ndim - len(times)) + times, shape))
     spaced = views.reshape(x, [n for _, size in pairs for n in (1, size)])
     repeated = views.broadcast_to(spaced, [n for pair in pairs for n in pair])
     return views.reshape(repeated, [count * size for count, size in pairs])
+
+
+@operator(aliases={"dims": "repeat_times"}, varargs="repeat_times")
+def tile(x: Tensor, repeat_times: ShapeLike, name: str | None = None) -> Tensor:
+    """The whole of `x` repeated along each axis. The shorter of the two is padded in front."""
+    return _tile(x, as_shape(repeat_times))
 
 
 @operator(varargs="repeats")

@@ -78,6 +78,13 @@ def _run_numbers(starts: Tensor, dtype: DType) -> Tensor:
     return scans.cumsum(maps.cast(starts, dtype), axis=0) - 1
 
 
+@fused
+def _run_lengths(first: Tensor, total: Any, dtype: DType) -> Tensor:
+    inner = views.narrow(first, 0, 1, None) - views.narrow(first, 0, None, -1)
+    last = -views.narrow(first, 0, -1, None) + total
+    return maps.cast(views.reshape(views.concat([inner, last], 0), first._shape), dtype)
+
+
 @operator
 def unique_consecutive(
     x: Tensor,
@@ -98,8 +105,7 @@ def unique_consecutive(
     if return_inverse:
         found.append(_run_numbers(starts, index_dtype))
     if return_counts:
-        bounds = views.concat([first, creation.full((1,), x._shape[axis], dtypes.int64)], 0)
-        found.append(maps.cast(views.narrow(bounds, 0, 1, None) - first, index_dtype))
+        found.append(_run_lengths(first, x._shape[axis], index_dtype))
     return tuple(found) if found[1:] else found[0]
 
 

@@ -133,16 +133,24 @@ def prior_box(
     ):
         raise ValueError(f"needs 4 positive variances and 2 steps, got {variance} and {steps}")
     sides = _prior_sides(min_sizes, max_sizes, aspect_ratios, flip, min_max_aspect_ratios_order)
-    shape, dtype, edges = (*cells, len(sides), 4), as_floats(input).dtype, {}
+    shape, dtype, edges = (*cells, len(sides), 4), as_floats(input).dtype, []
     for k, axis in enumerate((1, 0)):
         size = creation.constant(pixels[axis], dtypes.float64)
         step = steps[k] if all(steps) else size / cells[axis]
-        middles = (maps.cast(indexing.positions(shape[:3], axis), size.dtype) + offset) * step
-        halves = table(sides, size.dtype)[:, k] / 2
-        edges[k], edges[k + 2] = (middles - halves) / size, (middles + halves) / size
-    boxes = paddle.stack([views.broadcast_to(edges[k], shape[:3]) for k in range(4)], -1)
-    boxes = maps.cast(paddle.clip(boxes, 0, 1) if clip else boxes, dtype)
-    return boxes, maps.copy(views.broadcast_to(table(variance, dtype), shape))
+        middles = (maps.cast(indexing.positions(shape, axis), size.dtype) + offset) * step
+        halves = table(sides, size.dtype)[:, k, None] * table([-0.5, -0.5, 0.5, 0.5], size.dtype)
+        own = where(creation.iota(4) % 2 == k, (middles + halves) / size, 0)
+        edges.append(maps.cast(paddle.clip(own, 0, 1) if clip else own, dtype))
+    return edges[0] + edges[1], views.broadcast_to(table(variance, dtype), shape)
+
+
+@fused
+def _levels(boxes: Tensor, offset: int, low: int, high: int, level: int, scale: int) -> Tensor:
+    left, top, right, bottom = _columns(boxes)
+    area = (right - left + offset) * (bottom - top + offset)
+    side = sqrt(where((right >= left) & (bottom >= top), area, 0))
+    levels = floor(paddle.log2(side / scale + 1e-6) + level)
+    return where(levels > low, where(levels < high, levels, high), low)
 
 
 @operator(method=False, aliases={})
@@ -167,13 +175,13 @@ def distribute_fpn_proposals(
             f"got {min_level}, {max_level} and {refer_scale}"
         )
     boxes = fixed(shaped(fpn_rois, "fpn_rois", None, 4), as_floats(fpn_rois).dtype)
-    (left, top, right, bottom), offset = _columns(boxes), int(bool(pixel_offset))
-    area = (right - left + offset) * (bottom - top + offset)
-    side = sqrt(where((right >= left) & (bottom >= top), area, 0))
-    levels = floor(paddle.log2(side / refer_scale + 1e-6) + refer_level)
-    levels = where(levels > min_level, where(levels < max_level, levels, max_level), min_level)
+    levels = _levels(boxes, int(bool(pixel_offset)), min_level, max_level, refer_level, refer_scale)
     members = [indexing.nonzero(levels == level)[:, 0] for level in range(min_level, max_level + 1)]
-    rows = paddle.argsort(paddle.argsort(levels, stable=True))
+    order, turns = (
+        views.reshape(views.concat(members, 0), levels._shape),
+        creation.iota(*levels._shape),
+    )
+    rows = indexing.index_set(turns, order, turns)
     counts = None
     if rois_num is not None:
         (images,) = shaped(rois_num, "rois_num", None)._shape

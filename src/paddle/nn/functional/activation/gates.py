@@ -67,6 +67,8 @@ def swiglu(x: Tensor, y: Tensor | None = None, name: str | None = None) -> Tenso
 def _maxout(x: Tensor, groups: int, axis: int) -> Tensor:
     count, axes = sizes.deferred(_share, x._shape[axis], groups), (axis + 1,)
     x = views.reshape(x, (*x._shape[:axis], count, groups, *x._shape[axis + 1 :]))
+    if x._node is None:  # no gradient has to find the first of equal ones
+        return reductions.reduce_max(x, axes, False)
     places = maps.cast(indexing.positions(x._shape, axis + 1), x.dtype)
     wins = (x == reductions.reduce_max(views.stop_gradient(x), axes, True)) | (x != x)
     first = reductions.reduce_min(where(wins, places, groups), axes, True)

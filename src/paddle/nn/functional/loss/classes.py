@@ -24,6 +24,7 @@ from paddle.nn.functional.loss._common import (
     classes_of,
     formula,
     integers,
+    optional,
     reduced,
     shaped,
     times,
@@ -167,7 +168,13 @@ def softmax_with_cross_entropy(
 
 @fused
 def _nll(x: Tensor, label: Tensor, weight: Tensor | None, ignored: int, reduction: str) -> Tensor:
-    counts = label != ignored
+    """The checks stand here, where a compiled call does not repeat them."""
+    if x.ndim < 2 or x._shape[1] == 0:
+        raise ValueError(f"input must have shape [N, C, ...] with C > 0, got {x.shape}")
+    samples = reductions.reduced_shape(x._shape, (1,), False)
+    check_shape(label, "label", samples, reductions.kept_shape(x._shape, (1,)))
+    x, label = as_floats(x), shaped(integers(label, "label"), samples)
+    weight, counts = optional_vector(weight, "weight", x._shape[1]), label != ignored
     index = indexing.checked_index(where(counts, label, 0), x._shape[1], False)
     column = views.reshape(index, reductions.kept_shape(x._shape, (1,)))
     chosen = maps.widened(views.reshape(sorting.take_along(x, column, 1), label._shape))
@@ -192,13 +199,7 @@ def nll_loss(
     The mean is over the weights of the samples that are not ignored, and is 0 if there are none.
     """
     check_reduction(reduction)
-    if input.ndim < 2 or input._shape[1] == 0:
-        raise ValueError(f"input must have shape [N, C, ...] with C > 0, got {input.shape}")
-    samples = reductions.reduced_shape(input._shape, (1,), False)
-    check_shape(label, "label", samples, reductions.kept_shape(input._shape, (1,)))
-    label = shaped(integers(label, "label"), samples)
-    weight = optional_vector(weight, "weight", input._shape[1])
-    return _nll(as_floats(input), label, weight, int(ignore_index), reduction)
+    return _nll(input, label, optional(weight, "weight"), int(ignore_index), reduction)
 
 
 @fused
