@@ -95,7 +95,7 @@ def _scatter(steps: Steps, combine: str | None, values: list[Value], axis: int) 
 def path_sums(steps: Steps, moves: Value) -> Value:
     """An item is one lattice of the batch. Each step has a line of moves for each distance."""
     length, width, batch, states = moves.shape
-    if moves.expr.dtype is not dtypes.computed_in(moves.expr.dtype):
+    if steps.for_gpu or moves.expr.dtype is not dtypes.computed_in(moves.expr.dtype):
         raise NotFusable
     result = _result((length + 1, batch, states), moves.expr.dtype, True)
     lines = [_operand(steps, moves, (length * width, batch, states)), result.access]
@@ -109,7 +109,7 @@ def sparse_times_dense(
 ) -> Value:
     """For long rows in order, where finding each row's start costs little."""
     (count,), width, dtype = x.shape, y.shape[1], dtypes.computed_in(x.expr.dtype)
-    if rising != "rows" or height * LONG_LINE > count or dtype.kind != "f":
+    if steps.for_gpu or rising != "rows" or height * LONG_LINE > count or dtype.kind != "f":
         raise NotFusable
     result = _result((height, width), dtype)
     operands = [_operand(steps, vector, (1, 1, count)) for vector in (x.cast(dtype), rows, cols)]
