@@ -115,7 +115,4 @@ def test_row(row, peer, pytestconfig, record_property):
 
 
 def test_rows_have_random_arguments():
-    """Lists the rows that are compared on their fixed cases alone."""
-    fixed = [row.name for row in ROWS if not row.vary]
-    if fixed:
-        pytest.xfail(f"{len(fixed)} rows have no `vary`: {', '.join(fixed)}")
+    assert [row.name for row in ROWS if not row.vary] == []

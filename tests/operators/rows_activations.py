@@ -71,6 +71,7 @@ def with_complex(name, reference, *faults):
         [Case(T("m", "n"))],
         kinds="c",
         call=getattr(F, name),
+        vary=lambda dice: Case(T(*dice.shape(), low=dice.real(-6, 0), high=dice.real(0.1, 6))),
         faults=list(faults),
     )
 

@@ -39,6 +39,17 @@ def divide(x, y, rounding_mode=None):
     return getattr(np, rounding_mode)(x / y).astype(x.dtype)
 
 
+def vary_rounded(dice):
+    (a, b), (low, high) = shape_pair(dice), dice.pick((1, 6), (-5, 0))
+    x, y = T(*a, low=-30, high=30), T(*b, low=low, high=high)
+    return Case(x, y, rounding_mode=dice.pick("floor", "trunc"))
+
+
+def vary_steps(dice):
+    a, b = shape_pair(dice)
+    return Case(T(*a, prepare=STEPS.prepare), T(*b))
+
+
 X, POSITIVE = T("m", "n", low=-9, high=9), T("n", low=1, high=4)
 ALPHAS, SHIFTS = [("alpha", (1, -2, 0.5))], [("is_arithmetic", (True, False))]
 STEPS = T("m", "n", prepare=lambda x: x * (abs(x) > 1))
@@ -69,6 +80,7 @@ ROWS = [
         "i",
         differentiable=False,
         errors=[(Case(X, X, rounding_mode="up"), ValueError)],
+        vary=vary_rounded,
     ),
     binary("floor_divide", np.floor_divide, "uif", differentiable=False, extra=[Case(X, 2)]),
     binary("remainder", np.remainder, "uif", extra=[Case(X, 3)]),
@@ -102,7 +114,7 @@ ROWS = [
     binary("copysign", copysign, "if", extra=[Case(X, X), Case(X, -1.5)]),
     binary("nextafter", np.nextafter, "f", tolerance=4),
     binary("heaviside", lambda x, y: np.heaviside(x, y).astype(x.dtype), "uif"),
-    Row("heaviside", np.heaviside, [Case(STEPS, X)], "f", differentiable=False),
+    Row("heaviside", np.heaviside, [Case(STEPS, X)], "f", differentiable=False, vary=vary_steps),
     binary(
         "ldexp",
         lambda x, y: x * 2.0**y,

@@ -135,6 +135,30 @@ CONJUGATED = Fault(
     lambda _, *operands: len(operands) == 1 and np.iscomplexobj(operands[0]),
     "gradients",
 )
+
+
+def onto_diagonal(equation, x):
+    labels, output = equation.split("->")
+    kept = "".join(dict.fromkeys(output))
+    result = np.zeros([x.shape[labels.index(label)] for label in output], x.dtype)
+    np.einsum(f"{output}->{kept}", result)[...] = np.einsum(f"{labels}->{kept}", x)
+    return result
+
+
+def late_label_counts(equation):
+    output = equation.split("->")[1]
+    return [output.count(label) for label in set(output) - set(output[: len(set(output))])]
+
+
+def vary_diagonal_result(dice):
+    shape = dice.shape(1, 3, (1, 4))
+    labels = "ijk"[: len(shape)]
+    output = [labels[axis] for axis in dice.axes(len(shape))]
+    for _ in range(dice.integer(1, 2)):
+        output.insert(dice.integer(0, len(output)), dice.pick(*output))
+    return Case(f"{labels}->{''.join(output)}", T(*shape))
+
+
 ROWS = [
     Row(
         "matmul",
@@ -374,9 +398,21 @@ ROWS = [
     ),
     Row(
         "einsum[diagonal result]",
-        lambda _, x: np.einsum("ij,ik->ijk", x, np.eye(len(x), dtype=x.dtype)),
-        [Case("ij->iji", T("m", "n"))],
+        onto_diagonal,
+        [Case("ij->iji", T("m", "n")), Case("ijk->jjij", T("m", "n", "k"))],
         call=paddle.einsum,
-        faults=[CONJUGATED],
+        vary=vary_diagonal_result,
+        faults=[
+            CONJUGATED,
+            Fault(
+                "raises if a repeated label first stands past the count of different ones",
+                lambda equation, _: any(count > 1 for count in late_label_counts(equation)),
+            ),
+            Fault(
+                "raises if any label does",
+                lambda equation, _: late_label_counts(equation),
+                "gradients",
+            ),
+        ],
     ),
 ]

@@ -13,6 +13,11 @@ def logit(x, eps=None):
     return special.logit(np.clip(x, eps, 1 - eps) if eps else x)
 
 
+def between_poles(dice):
+    pole = dice.integer(-9, -1)
+    return Case(T(*dice.shape(), low=pole + 0.1, high=pole + 0.9))
+
+
 def incomplete_gamma(name):
     return Row(
         name,
@@ -30,7 +35,7 @@ def incomplete_gamma(name):
 ROWS = [
     *(unary(name, special.gammaln, 2.5, 6, "if") for name in ["lgamma", "gammaln"]),
     unary("digamma", special.psi, 2, 6, "if"),
-    Row("lgamma", special.gammaln, [Case(NEGATIVE)], "f"),
+    Row("lgamma", special.gammaln, [Case(NEGATIVE)], "f", vary=between_poles),
     unary("erfinv", special.erfinv, -0.95, 0.95, "f"),
     *(unary(name, getattr(special, name), -4, 4, "f") for name in ["i0", "i0e", "i1", "i1e"]),
     unary("sinc", low=-0.9, high=0.9),

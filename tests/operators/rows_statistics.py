@@ -40,9 +40,9 @@ def median(*args, **kwargs):
     return nanmedian(*args, skip=False, **kwargs)
 
 
-def vary_median(d):
+def vary_median(d, modes=("avg", "min")):
     shape = d.shape(1)
-    return Case(T(*shape), d.pick(None, d.axis(len(shape))), d.flag(), d.pick("avg", "min"))
+    return Case(T(*shape), d.pick(None, d.axis(len(shape))), d.flag(), d.pick(*modes))
 
 
 def vary_nanmedian(d):
@@ -165,6 +165,7 @@ ROWS = [
         [Case(X, mode="min"), Case(X, 1, mode="min"), Case(X, -1, True, "min")],
         "buif",
         call=paddle.median,
+        vary=lambda d: vary_median(d, ["min"]),
         faults=[TIED_INDEX],
     ),
     Row(
@@ -253,5 +254,6 @@ ROWS = [
         "ui",
         call=paddle.bincount,
         differentiable=False,
+        vary=lambda d: Case(T(d.integer(1, 20), low=0, high=9), minlength=d.integer(0, 12)),
     ),
 ]

@@ -24,9 +24,12 @@ def with_holes(x):
     return np.select([x.real > 1.5, x.real < -1.5, abs(x.real) < 0.4], [np.inf, -np.inf, np.nan], x)
 
 
+ACTS = {"tanh": np.tanh, "sigmoid": special.expit, "silu": lambda x: x * special.expit(x)}
+
+
 def scale(x, scale=1, bias=0, bias_after_scale=True, act=None):
     result = x * scale + bias if bias_after_scale else (x + bias) * scale
-    return {"tanh": np.tanh, "silu": lambda x: x * special.expit(x)}[act](result) if act else result
+    return ACTS[act](result) if act else result
 
 
 ROWS = [
@@ -106,7 +109,15 @@ ROWS = [
             )
         ],
     ),
-    Row("scale", scale, [Case(X, 0.5, -1.5, act=act) for act in ("tanh", "silu")], "f"),
+    Row(
+        "scale",
+        scale,
+        [Case(X, 0.5, -1.5, act=act) for act in ACTS],
+        "f",
+        vary=lambda dice: Case(
+            T(*dice.shape()), dice.real(), dice.real(), dice.flag(), dice.pick(*ACTS)
+        ),
+    ),
     Row(
         "clip",
         lambda x, min=None, max=None: np.clip(x, min, max),
