@@ -69,21 +69,38 @@ def _results(function, arrays):
     return [values(x) for x in (found if isinstance(found, (list, tuple)) else [found])]
 
 
-def compare(function, *arrays, tolerance=0):
-    """`function` as one graph, against NumPy. Returns the calls that it took.
-
-    `tolerance` is relative to each element, and to the largest finite one.
-    """
+def compare(function, *arrays, rtol=0, atol=0):
+    """`function` as one graph, against NumPy. Compiles the calls that it took, and returns them."""
     with on_numpy():
         wanted = _results(function, arrays)
     with own_kernels() as calls:
-        found = _results(paddle.jit.to_static(function, full_graph=True), arrays)
+        found = _results(paddle.jit.to_static(function), arrays)
     for number, (got, want) in enumerate(zip(found, wanted, strict=True)):
         where = f"result {number}"
-        if tolerance and want.dtype.kind == "f":
-            scale = float(np.abs(want[np.isfinite(want)]).max(initial=0))
-            np.testing.assert_allclose(got, want, tolerance, tolerance * scale, True, where)
-            assert (got.shape, got.dtype) == (want.shape, want.dtype), where
+        if want.dtype.kind == "f":
+            np.testing.assert_allclose(got, want, rtol, atol, err_msg=where, strict=True)
         else:
             np.testing.assert_array_equal(got, want, where, strict=True)
+    compile_calls(calls, ARCHITECTURES[-1:])
     return calls
+
+
+def kinds(calls):
+    return [call.entry.partition("_")[0] for call in calls]
+
+
+def body(call):
+    """Its source after the headers."""
+    return call.source.partition(call.entry)[2]
+
+
+def sample(shape, dtype="float32", seed=0):
+    """Normal numbers, or integers with many ties. NumPy holds bfloat16 as its bits."""
+    numbers = np.random.default_rng(seed).standard_normal(shape)
+    numbers = numbers if "float" in dtype else (numbers * 30).astype("int64")
+    with on_numpy():
+        return paddle.to_tensor(numbers).cast(dtype).numpy()
+
+
+def slow(*parameters):
+    return pytest.param(*parameters, marks=pytest.mark.slow)

@@ -35,7 +35,7 @@ template <class T> SHIM_INLINE T shim_shuffle(unsigned mask, T x, int from, int 
   __builtin_memcpy(&x, &word, sizeof x);
   return x;
 }
-#define __shfl_xor_sync(mask, x, lanes) shim_shuffle(mask, +(x), threadIdx.x % 32 ^ (lanes), __LINE__)
+#define __shfl_xor_sync(mask, v, lanes) shim_shuffle(mask, +(v), threadIdx.x % 32 ^ (lanes), __LINE__)
 
 // No thread runs between barriers but one, so every update is atomic.
 template <class T> static T atomicAdd(T* at, T x) { T old = *at; *at = old + x; return old; }
