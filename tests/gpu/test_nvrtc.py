@@ -22,8 +22,8 @@ def only_call(function, *shapes, dtype):
     return call
 
 
-def normalised(x, weight):
-    return F.layer_norm(x, weight.shape, weight, weight)
+def normalised(x, bias):
+    return F.layer_norm(x + bias, bias.shape)
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,7 @@ def test_wheel_is_pure_and_keeps_paddle_in_its_own_folder(wheel):
         assert archive.read("oarlock.pth").split() == [b"oarlock_paddle"]
     assert {name.split("/")[0] for name in names} == {"oarlock", "oarlock_paddle", "oarlock.pth"}
     assert {"oarlock/py.typed", "oarlock_paddle/paddle/py.typed"} <= names
+    assert "oarlock/cuda/include/basics.cuh" in names
 
 
 def test_wheel_runs_the_example(environment, wheel):
