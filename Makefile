@@ -11,6 +11,7 @@ OCR := paddleocr==3.7.0 paddlex==3.7.2
 OCR_PYTHON ?= build/ocr/bin/python
 OCR_PEER_PYTHON ?= build/ocr-peers/bin/python
 MODELS ?= build/models
+DEVICE ?= gpu
 
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
@@ -21,7 +22,7 @@ OCR_READY := $(patsubst %/bin/python,%/.ready,\
   $(filter build/ocr/bin/python build/ocr-peers/bin/python,$(OCR_PYTHON) $(OCR_PEER_PYTHON)))
 OCR_OPTIONS := --peer-python="$(OCR_PEER_PYTHON)" --ocr-python="$(OCR_PYTHON)" --models="$(MODELS)"
 
-.PHONY: demo test test-install test-all lint format bench sweep interop setup
+.PHONY: demo test test-install test-all test-gpu lint format bench sweep interop setup
 .PHONY: bench-serving interop-ocr
 .PHONY: portability portability-widths portability-sse portability-arm64
 
@@ -37,6 +38,11 @@ test-install: $(READY)
 test-all: $(READY)
 	$(BIN)/python -m pytest $(WORKERS) -m "" $(ARGS)
 	$(BIN)/python tests/ecosystem/run.py
+
+# DEVICE=stand-in needs no GPU. CONFORMANCE names a folder with Paddle's operator tests.
+test-gpu: $(READY)
+	$(BIN)/python -m pytest tests/gpu -m device -rfEs --device=$(DEVICE) \
+	  $(if $(CONFORMANCE),--conformance="$(CONFORMANCE)") $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

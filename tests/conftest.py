@@ -14,6 +14,7 @@ def pytest_addoption(parser):
         default="cpu",
         help="the default device; without a GPU, gpu skips the tests and stand-in emulates one",
     )
+    parser.addoption("--conformance", type=Path, help="Paddle's operator tests, to run on a GPU")
     group = parser.getgroup("interop", "comparisons with PaddlePaddle, in tests/interop")
     group.addoption("--peer-python", help="a Python that has PaddlePaddle")
     group.addoption("--legacy-python", help="a Python that has PaddlePaddle 2.6.2")

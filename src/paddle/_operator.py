@@ -68,8 +68,6 @@ def _make_operator(
     out_at = names.index("out") if "out" in names[: code.co_argcount] else sys.maxsize
     varargs_at = names.index(varargs) if varargs else sys.maxsize
 
-    placed = functools.wraps(function)(_placement.placed(function))
-
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         if state.autocast is not None:
@@ -88,7 +86,8 @@ def _make_operator(
                 if not isinstance(value, Tensor) and value is not _ABSENT:
                     kind = type(value).__name__
                     raise errors.ArgumentError(f"{parameter} must be a Tensor, got {kind}")
-            graph, run = state.graph, placed if settings.gpus else function
+            graph = state.graph
+            run = _placement.placed(function) if settings.gpus else function
             if graph is None and events.listeners:
                 result = events.timed("operator", name, run, *args, **kwargs)
             elif graph is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -31,6 +32,7 @@ def _delivered(result: Any, device: Any) -> Any:
     return result
 
 
+@functools.cache
 def placed(function: Callable[..., Any]) -> Callable[..., Any]:
     """`function`, run on the device that it is given, or else on that of its operands.
 
@@ -46,16 +48,16 @@ def placed(function: Callable[..., Any]) -> Callable[..., Any]:
     ]
     choices = [(at, name) for at, name in enumerate(names) if name in ("device", "place")]
 
-    def call(*args: Any, **kwargs: Any) -> Any:
-        def given(parameters: list[tuple[int, str]]) -> list[Any]:
-            positional = min(len(args), code.co_argcount)
-            return [args[at] if at < positional else kwargs.get(name) for at, name in parameters]
+    def given(parameters: list[tuple[int, str]], args: Any, kwargs: Any) -> list[Any]:
+        positional = min(len(args), code.co_argcount)
+        return [args[at] if at < positional else kwargs.get(name) for at, name in parameters]
 
-        asked = next(iter(given(choices)), None)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        asked = given(choices, args, kwargs)[0] if choices else None
         if asked is not None:
             device = as_device(asked)
         else:
-            arrays = list(_arrays([*given(operands), *args[code.co_argcount :]]))
+            arrays = list(_arrays([*given(operands, args, kwargs), *args[code.co_argcount :]]))
             device = devices.shared_by(arrays, strict=state.device is None)
             if device is None and arrays and state.device is not None:
                 return function(*args, **kwargs)  # arithmetic on an outer call's numbers

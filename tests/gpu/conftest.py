@@ -5,6 +5,11 @@ import pytest
 from gpu import devices
 
 
+def pytest_itemcollected(item):
+    if "gpu" in item.fixturenames:
+        item.add_marker("device")
+
+
 @pytest.fixture
 def gpu():
     """The default device for the test: a real GPU, or else the stand-in."""

@@ -1,10 +1,11 @@
 """A GPU for a test: a real one, or else the stand-in for CuPy, whose kernels run on the host.
 
-`python -m gpu.devices ARGS` runs the `oarlock` command with that GPU as the default device.
+`python -m gpu.devices MODULE ARGS` runs a module or a script with that GPU as the default device.
 """
 
 import functools
 import importlib
+import runpy
 import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -58,7 +59,7 @@ def default_gpu():
     """Afterwards the process is as if it had never used one."""
     before = settings.gpus, settings.device
     with ExitStack() as stack:
-        if not is_real():
+        if not (is_real() or gpu._opened is _opened):
             stack.enter_context(_standing_in())
         try:
             yield paddle.set_device("gpu")
@@ -67,7 +68,7 @@ def default_gpu():
 
 
 if __name__ == "__main__":
-    from oarlock.cli import main
-
+    del sys.argv[0]
     with default_gpu():
-        sys.exit(main())
+        run = runpy.run_path if sys.argv[0].endswith(".py") else runpy.run_module
+        run(sys.argv[0], run_name="__main__")

@@ -19,6 +19,7 @@ from oarlock.core.state import HOST, settings
 
 BYTE = np.dtype(np.uint8)
 _COPIED_FIRST = 1 << 16  # bytes up to which an upload takes a copy, and so need not wait
+_OLDEST = 7, 5  # the compute capability from which NVRTC compiles
 _opened: dict[int, Gpu] = {}
 _opening = threading.Lock()
 
@@ -29,14 +30,23 @@ def survey() -> tuple[int, str]:
     if importlib.util.find_spec("cupy") is None:
         return 0, "CuPy is not installed; install oarlock[cuda]"
     try:
-        count = importlib.import_module("cupy").cuda.runtime.getDeviceCount()
+        runtime = importlib.import_module("cupy").cuda.runtime
+        cards = list(map(runtime.getDeviceProperties, range(runtime.getDeviceCount())))
     except (ImportError, OSError, RuntimeError) as error:
         return 0, f"CUDA does not start: {str(error).strip()}"
     from oarlock.cuda import nvrtc
 
-    if count and not nvrtc.available():
+    if not cards:
+        return 0, "CUDA finds no GPU"
+    if not nvrtc.available():
         return 0, "NVRTC is not installed; install oarlock[cuda]"
-    return count, "" if count else "CUDA finds no GPU"
+    for index, card in enumerate(cards):
+        if (card["major"], card["minor"]) < _OLDEST:
+            return 0, (
+                f"GPU {index} has compute capability {card['major']}.{card['minor']}, and CUDA 13 "
+                "needs 7.5; hide it with CUDA_VISIBLE_DEVICES"
+            )
+    return len(cards), ""
 
 
 def gpu(index: int) -> Gpu:

@@ -100,13 +100,14 @@ class AmpScaler:
             return
         if self._stage(optimizer)[0] is not OptimizerState.INIT:
             raise RuntimeError("unscale_: these gradients are unscaled already; call update first")
-        overflows = False
+        residues = []
         with using(state.graph, grad=False):
             scale = views.reshape(self._scale, ())
             for _, gradient in optimizer._with_gradients(optimizer._all_parameters()):
                 result, residue = _unscaled(gradient, scale)
-                overflows = overflows or bool(residue != 0)
+                residues.append(residue)
                 writes.write(gradient, result, consume=True, counted=False)
+        overflows = any(map(bool, residues))  # read last, since it waits for a GPU
         self._found_inf = self._found_inf or overflows
         self._optimizer_states[id(optimizer)] = OptimizerState.UNSCALED, overflows
 

@@ -32,8 +32,6 @@ def sparse_operator(function: F) -> F:
         if (annotation := function.__annotations__.get(parameter)) in ("SparseTensor", "Tensor")
     ]
 
-    placed = _placement.placed(function)
-
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
@@ -43,7 +41,7 @@ def sparse_operator(function: F) -> F:
                     check_form(value, parameter, is_sparse)
             if kwargs.get("place") is not None:
                 as_place(kwargs["place"])  # it may be the first use of a GPU
-            run = placed if settings.gpus and state.graph is None else function
+            run = _placement.placed(function) if settings.gpus and state.graph is None else function
             if events.listeners and state.graph is None:
                 return events.timed("operator", f"sparse_{name}", run, *args, **kwargs)
             return run(*args, **kwargs)

@@ -77,14 +77,21 @@ def deprecated(
     return decorate
 
 
-def run_check() -> None:
-    """Hold a compiled product and its gradient against NumPy's, and say that they work."""
+def _check_product(place: str) -> None:
     left, right = np.random.default_rng(0).standard_normal((2, 64, 64))
-    with paddle.base.dygraph.guard(), paddle.enable_grad():
+    with paddle.base.dygraph.guard(paddle.device.as_place(place)), paddle.enable_grad():
         x = paddle.to_tensor(left, stop_gradient=False)
         product = x @ paddle.to_tensor(right)
         (gradient,) = paddle.grad(product.sum(), x)
         right_product = np.allclose(product.numpy(), left @ right)
         if not (right_product and np.allclose(gradient.numpy(), right.sum(1))):
-            raise RuntimeError("run_check: a product came out wrong; run `oarlock doctor`")
-    print(f"Oarlock works on the CPU, with Paddle's API at version {full_version}.")
+            raise RuntimeError(f"run_check: a product is wrong on {place}; run `oarlock doctor`")
+
+
+def run_check() -> None:
+    """Hold a compiled product and its gradient against NumPy's, on every device."""
+    gpus = paddle.device.get_available_device()
+    for place in ("cpu", *gpus):
+        _check_product(place)
+    where = " and ".join(["the CPU", *gpus])
+    print(f"Oarlock works on {where}, with Paddle's API at version {full_version}.")
