@@ -4,7 +4,6 @@
 """
 
 import functools
-import importlib
 import runpy
 import sys
 from contextlib import ExitStack, contextmanager
@@ -12,7 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 import paddle
-from gpu import shim
+from gpu import shim, vendors
 from oarlock.core.state import settings
 from oarlock.cuda import gpu, nvrtc
 
@@ -46,7 +45,7 @@ def _standing_in():
             mock.patch.object(gpu, "_opened", _opened),
         ):
             if is_first:
-                importlib.import_module("cupy")
+                vendors.install()
             yield
     finally:
         _modules.update(_take_modules())
