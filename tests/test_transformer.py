@@ -100,8 +100,8 @@ def test_second_derivatives_of_tiles_when_compiled_and_in_a_program(monkeypatch)
 def test_memory_is_linear_in_the_length(monkeypatch):
     live, empty = {}, memory.empty
 
-    def counted(shape, dtype):
-        array = empty(shape, dtype)
+    def counted(*arguments):
+        array = empty(*arguments)
         live[id(array)] = array.nbytes
         weakref.finalize(array, live.pop, id(array))
         levels.append(sum(live.values()))

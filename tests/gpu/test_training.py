@@ -214,11 +214,12 @@ def test_a_loader_delivers_to_the_default_device(workers):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("workers", [0, 1])
-def test_a_dataset_of_tensors_on_the_gpu(workers):
+def test_a_dataset_of_tensors_on_the_gpu():
     dataset = paddle.io.TensorDataset([paddle.to_tensor(X)])
-    batches = list(paddle.io.DataLoader(dataset, batch_size=4, num_workers=workers))
+    batches = list(paddle.io.DataLoader(dataset, batch_size=4))
     close([x.numpy() for (x,) in batches], X.reshape(2, 4, 4))
+    with pytest.raises(ValueError, match="in a forked process"):
+        list(paddle.io.DataLoader(dataset, num_workers=1))
 
 
 def _transformer():

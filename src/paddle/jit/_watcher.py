@@ -62,12 +62,12 @@ class _Watcher:
     def __init__(self, surroundings: Surroundings) -> None:
         self._surroundings = surroundings
         self._users: dict[types.CodeType, bool] = {}
-        self._importing: types.FrameType | None = None
+        self._unwatched: types.FrameType | None = None
 
     def __call__(self, frame: types.FrameType, event: str, argument: Any) -> None:
-        if self._importing:  # a module's first run happens once, in eager mode too
-            if event == "return" and frame is self._importing:
-                self._importing = None
+        if self._unwatched:
+            if event == "return" and frame is self._unwatched:
+                self._unwatched = None
         elif event == "call":
             self._enter(frame)
         elif event == "c_call" and self._users.get(frame.f_code):
@@ -76,8 +76,9 @@ class _Watcher:
     def _enter(self, frame: types.FrameType) -> None:
         code, caller = frame.f_code, frame.f_back
         users = self._users.get(code)
-        if code.co_name == "_find_and_load":
-            self._importing = frame
+        # A module's first run happens once in eager mode too, and a finalizer runs at any time.
+        if code.co_name in ("_find_and_load", "__del__"):
+            self._unwatched = frame
             return
         if users is None:
             users, module = self._users.setdefault(code, is_users(frame)), _module_of(frame)

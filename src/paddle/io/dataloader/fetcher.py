@@ -22,8 +22,8 @@ class Signal(enum.Enum):
     END = enum.auto()  # of a stream
 
 
-def _is_on_host(value: Any) -> bool:
-    return isinstance(value, Tensor) and type(value._data) is np.ndarray
+def _is_dense(value: Any) -> bool:
+    return isinstance(value, Tensor) and type(value._data) in devices.ARRAYS
 
 
 def _with_tensors(batch: Any, copy: bool) -> Any:
@@ -32,7 +32,7 @@ def _with_tensors(batch: Any, copy: bool) -> Any:
         return [_with_tensors(item, copy) for item in batch]
     if isinstance(batch, Mapping):
         return {key: _with_tensors(item, copy) for key, item in batch.items()}
-    if isinstance(batch, Tensor) and type(batch._data) in devices.ARRAYS:
+    if _is_dense(batch):
         array = batch._data
     elif isinstance(batch, np.ndarray) and (batch.dtype.kind in "biufc" or _is_narrow(batch)):
         array = operators.import_array(np.asarray(batch))
@@ -49,11 +49,11 @@ def _rows_at_once(dataset: Any, indices: Any) -> list[Tensor] | None:
     """The default batch of a TensorDataset, without a tensor for each sample."""
     while type(dataset) is Subset:
         dataset, indices = dataset.dataset, [dataset.indices[index] for index in indices]
-    if type(dataset) is not TensorDataset or not all(map(_is_on_host, dataset.tensors)):
+    if type(dataset) is not TensorDataset or not all(map(_is_dense, dataset.tensors)):
         return None
     if (rows := np.asarray(indices)).dtype.kind != "i":
         return None
-    return [wrap(tensor._data[rows]) for tensor in dataset.tensors]
+    return [x.detach()[rows] if x.is_cuda else wrap(x._data[rows]) for x in dataset.tensors]
 
 
 @dataclass

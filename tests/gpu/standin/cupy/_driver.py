@@ -4,6 +4,8 @@ import bisect
 import threading
 from collections import Counter
 
+import numpy as np
+
 from gpu.shim import Violation
 
 DEVICES = 2
@@ -59,7 +61,8 @@ def enqueue(stream, work):
     if stream in captures:
         captures[stream].append(work)
     else:
-        work()
+        with np.errstate(all="ignore"):
+            work()
 
 
 def outside_capture(name):
