@@ -102,6 +102,18 @@ def test_streams_and_events(gpu):
         start.elapsed_time(side.record_event())
 
 
+def test_a_traced_function_waits_in_each_call(driver):
+    x, side = paddle.to_tensor([1.0, 2.0]), cuda.Stream()
+
+    @paddle.jit.to_static
+    def function(x):
+        cuda.current_stream().wait_stream(side)
+        return x + 1
+
+    driver.calls.clear()
+    assert [function(x).tolist() for _ in range(3)] == [[2, 3]] * 3 and driver.calls["wait"] == 3
+
+
 def test_threads_share_the_default_device(gpu):
     x, found = paddle.to_tensor([1.0, 2.0]), {}
 

@@ -8,11 +8,18 @@ from contextlib import contextmanager
 from typing import Any
 
 from oarlock.core.devices import HOST
-from oarlock.core.state import settings
+from oarlock.core.errors import CaptureError
+from oarlock.core.state import settings, state
 from paddle.device.places import Place, as_device, as_place, place_of
 
 DeviceLike = Place | str | int | None
 _PRIORITIES = {1: -1, -1: -1, 2: 0, 0: 0}  # CUDA's, for Paddle's and PyTorch's
+
+
+def _activate(gpu: Any) -> None:
+    if state.graph is not None and state.graph.aliasing:
+        raise CaptureError("it uses a GPU's streams or events")
+    gpu.activate()
 
 
 class Event:
@@ -33,7 +40,7 @@ class Event:
         self._time = time.perf_counter() if self.enable_timing else None
         self._gpu, self._handle = stream._gpu, None
         if gpu := stream._gpu:
-            gpu.activate()
+            _activate(gpu)
             self._handle = gpu.cuda.Event(bool(self._blocking), not self.enable_timing)
             self._handle.record(stream._handle)
 
@@ -44,6 +51,7 @@ class Event:
     def synchronize(self) -> None:
         """Wait for the work before the event."""
         if self._handle is not None:
+            _activate(self._gpu)
             self._handle.synchronize()
 
     def elapsed_time(self, end_event: Event) -> float:
@@ -74,7 +82,7 @@ class Stream:
         if (gpu := as_device(self.device)) is not HOST:
             if priority not in _PRIORITIES:
                 raise ValueError(f"Stream: priority must be 1, -1, 2 or 0, got {priority!r}")
-            gpu.activate()
+            _activate(gpu)
             self._gpu = gpu
             self._handle = gpu.cuda.Stream(non_blocking=True, priority=_PRIORITIES[priority])
 
@@ -97,19 +105,19 @@ class Stream:
     def query(self) -> bool:
         """Whether all its work is finished."""
         if self._gpu:
-            self._gpu.activate()
+            _activate(self._gpu)
         return self._gpu is None or self._handle.done
 
     def synchronize(self) -> None:
         """Wait for this stream's work."""
         if self._gpu:
-            self._gpu.activate()
+            _activate(self._gpu)
             self._handle.synchronize()
 
     def wait_event(self, event: Event) -> None:
         """Its later work starts only after the event."""
         if self._gpu and event._handle is not None:
-            self._gpu.activate()
+            _activate(self._gpu)
             self._handle.wait_event(event._handle)
         else:
             event.synchronize()
@@ -146,6 +154,7 @@ def set_stream(stream: Stream) -> Stream:
     global _on_host
     before = current_stream(_checked("set_stream", stream).device)
     if stream._gpu:
+        _activate(stream._gpu)
         stream._handle.use()
     else:
         _on_host = stream

@@ -30,6 +30,11 @@ def _module_of(frame: types.FrameType) -> str:
     return "collections" if name.startswith("namedtuple_") else name
 
 
+def _drives_gpu(frame: types.FrameType) -> bool:
+    """What it calls is CuPy's and NVIDIA's, and no part of the traced function."""
+    return _module_of(frame).startswith(("oarlock.cuda.", "oarlock.runtime.gpu_steps"))
+
+
 def is_users(frame: types.FrameType) -> bool:
     return _module_of(frame).partition(".")[0] not in LIBRARIES
 
@@ -77,7 +82,7 @@ class _Watcher:
         code, caller = frame.f_code, frame.f_back
         users = self._users.get(code)
         # A module's first run happens once in eager mode too, and a finalizer runs at any time.
-        if code.co_name in ("_find_and_load", "__del__"):
+        if code.co_name in ("_find_and_load", "__del__") or (users is None and _drives_gpu(frame)):
             self._unwatched = frame
             return
         if users is None:
