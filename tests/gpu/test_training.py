@@ -98,24 +98,51 @@ def test_a_step_neither_waits_nor_copies_back(driver):
     assert driver.calls["launch"] and not (driver.calls["download"] or driver.calls["synchronize"])
 
 
-def test_a_traced_step_replays_as_a_graph(driver):
-    driver.calls.clear()
-    close(*on_both(trained, "Adam", 12, paddle.jit.to_static))
-    assert driver.calls["replay"] > driver.calls["capture"] > 0
+def test_a_traced_step():
+    close(*on_both(trained, "Adam", 20, paddle.jit.to_static))
 
 
-def test_a_replayed_graph_sees_new_values():
-    @paddle.jit.to_static(full_graph=True)
-    def function(x):
-        for axis in (0, 1, 0, 1):
-            x = x - x.max(axis, keepdim=True)
-        return x + paddle.rand(x.shape)
+@pytest.mark.parametrize("keeps", [False, True])
+def test_a_traced_step_soon_replays_as_a_graph(driver, keeps):
+    """If the loop keeps its batches and losses, each has a new address."""
+    model, kept, losses = network(), [], []
+    optimizer = paddle.optimizer.Adam(0.01, parameters=model.parameters())
+    step = paddle.jit.to_static(stepper(model, optimizer))
+    for number in range(20):
+        if number == 16:
+            driver.calls.clear()
+        batch = paddle.to_tensor(X), paddle.to_tensor(Y)
+        losses.append(step(*batch) if keeps else step(*batch).item())
+        kept += batch * keeps
+    assert (driver.calls["replay"], driver.calls["launch"]) == (4, 0)
+    with paddle.device("cpu"):
+        close(list(map(float, losses)), trained("Adam", 20))
 
+
+def chain(x):
+    for axis in (0, 1) * 5:
+        x = x - x.max(axis, keepdim=True)
+    return x + paddle.rand(x.shape)
+
+
+def test_a_replayed_graph_sees_new_values_and_spares_old_results():
     def results():
         paddle.seed(2)
-        return [function(paddle.to_tensor(X * scale)).numpy() for scale in range(8)]
+        function = paddle.jit.to_static(chain, full_graph=True)
+        given = [paddle.to_tensor(X * scale)[::-1] for scale in range(14)]
+        return [result.numpy() for result in list(map(function, given))]
 
     close(*on_both(results))
+
+
+def test_memory_that_is_kept_for_graphs_gives_way(driver, monkeypatch):
+    function, x = paddle.jit.to_static(chain), paddle.to_tensor(X)
+    paddle.device.cuda.empty_cache()
+    before = paddle.device.cuda.memory_reserved()
+    for _ in range(3):
+        function(x)
+    monkeypatch.setattr(driver, "capacity", kept := paddle.device.cuda.memory_reserved())
+    assert paddle.to_tensor(np.ones(kept - before - 512, "uint8")).numpy().all()
 
 
 def test_training_resumes_from_a_checkpoint(tmp_path):

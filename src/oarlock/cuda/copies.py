@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -77,11 +78,17 @@ def assign(gpu: Gpu, target: DeviceArray, source: Any) -> None:
     _kernel(gpu, target.shape, layouts, target.itemsize, aligned).run(addresses, gpu.stream())
 
 
-def realigned(array: DeviceArray) -> DeviceArray:
-    """A copy with the same strides, whose first element lies on a multiple of 256 bytes."""
-    gpu, (low, high) = array.device, reach(array)
+def twin_of(array: DeviceArray, empty: Callable[..., DeviceArray]) -> DeviceArray:
+    """With the same strides, in memory from `empty`, where it starts on a multiple of 256 bytes."""
+    low, high = reach(array)
     before = -low + 255 & -256
-    block = gpu.empty((before + high,), BYTE)
+    block = empty((before + high,), BYTE)
     first = block.address + before
-    _move(gpu, first + low, array.address + low, high - low)
-    return DeviceArray(gpu, block.base, first, array.shape, array.strides, array.dtype)
+    return DeviceArray(array.device, block.base, first, array.shape, array.strides, array.dtype)
+
+
+def copy_span(target: DeviceArray, source: DeviceArray) -> DeviceArray:
+    """Between twins: the elements, and all that lies between them. Returns `target`."""
+    low, high = reach(source)
+    _move(source.device, target.address + low, source.address + low, high - low)
+    return target

@@ -8,6 +8,7 @@ import importlib.util
 import math
 import threading
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,7 @@ class Usage:
 class Block:
     """Keeps memory alive, and counts it as allocated meanwhile."""
 
-    __slots__ = ("owner", "size", "usage")
+    __slots__ = ("__weakref__", "owner", "size", "usage")
 
     def __init__(self, owner: Any, size: int, usage: Usage) -> None:
         self.owner, self.size, self.usage = owner, size, usage
@@ -109,6 +110,7 @@ class Gpu:
         self.functions: dict[str, Any] = {}  # the loaded kernels, by name
         self.constants: weakref.WeakKeyDictionary[Any, DeviceArray] = weakref.WeakKeyDictionary()
         self._zeros: Any = None
+        self._homes: list[weakref.ref[Any]] = []
 
     def __repr__(self) -> str:
         return f"gpu:{self.index}"
@@ -136,13 +138,36 @@ class Gpu:
         self.activate()
         return self.pool.total_bytes()
 
+    def keep(self, homes: Any) -> None:
+        """Know of a step's `Homes`, which give way when memory is short."""
+        self._homes = list(map(weakref.ref, [*self.homes(), homes]))
+
+    def homes(self) -> list[Any]:
+        return [found for reference in self._homes if (found := reference()) is not None]
+
+    def release(self) -> None:
+        """Give back the memory that no tensor uses."""
+        self.activate()
+        for homes in self.homes():
+            homes.release()
+        self.pool.free_all_blocks()
+
+    def retrying(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call it, and if memory runs out, once more after `release`."""
+        try:
+            return function(*arguments)
+        except MemoryError:
+            pass  # the error would keep its frames' arrays alive
+        self.release()
+        return function(*arguments)
+
     def allocate(self, size: int) -> Any:
         """CuPy's pointer to new memory, which starts on a multiple of 256 bytes."""
         self.activate()
         try:
             if size > self.properties["totalGlobalMem"]:
                 raise MemoryError
-            pointer = self.cuda.alloc(size)
+            pointer = self.retrying(self.cuda.alloc, size)
         except MemoryError:
             figures = size, self.usage.allocated, *self.runtime.memGetInfo()
             asked, held, free, total = (f"{n / 2**20:,.1f} MiB" for n in figures)
@@ -153,9 +178,10 @@ class Gpu:
         self.usage.most_reserved = max(self.usage.most_reserved, self.pool.total_bytes())
         return pointer
 
-    def empty(self, shape: tuple[int, ...], dtype: np.dtype) -> DeviceArray:
+    def empty(self, shape: tuple[int, ...], dtype: np.dtype, pointer: Any = None) -> DeviceArray:
+        """In new memory, or in that of `pointer`, which no other array may use."""
         size = math.prod(shape) * dtype.itemsize
-        pointer = self.allocate(size)
+        pointer = self.allocate(size) if pointer is None else pointer
         block, steps = Block(pointer, size, self.usage), dense_strides(shape, dtype.itemsize)
         return DeviceArray(self, block, pointer.ptr, shape, steps, dtype)
 

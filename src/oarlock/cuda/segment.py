@@ -15,7 +15,7 @@ from oarlock.kernels.expr import Buffer
 Locate = Callable[[Buffer], tuple[int, int]]
 """Places a buffer: at which of a run's addresses, and how many bytes after it."""
 
-_WORTH_A_GRAPH = 4  # launches
+WORTH_A_GRAPH = 8  # launches
 _GRAPHS_KEPT = 8
 _RUNS_REMEMBERED = 64
 _REPLAYS_PER_CAPTURE = 8  # beyond the first `_GRAPHS_KEPT`, captures must be earned
@@ -70,8 +70,8 @@ class _Vendor:
 class Segment:
     """A CUDA graph has its addresses baked in, so one is captured for addresses that come again.
 
-    In a loop the pool soon hands out the same ones. A graph thus holds no memory, needs no copies
-    of inputs or results, and does just what the launches would.
+    `Homes` see to it that they do. A graph itself holds no memory, and does just what the launches
+    would.
     """
 
     def __init__(self, gpu: Gpu, calls: Iterable[Call | VendorCall], locate: Locate) -> None:
@@ -80,18 +80,20 @@ class Segment:
             _Vendor(call, locate) if isinstance(call, VendorCall) else _Launch(gpu, call, locate)
             for call in calls
         ]
-        self._replayable = len(self._launches) >= _WORTH_A_GRAPH
+        self._replayable = len(self._launches) >= WORTH_A_GRAPH
         self._seen: dict[tuple[int, ...], None] = {}
         self._graphs: dict[tuple[int, ...], Any] = {}
-        self._credit = _GRAPHS_KEPT * _REPLAYS_PER_CAPTURE
+        self._credit: float = _GRAPHS_KEPT * _REPLAYS_PER_CAPTURE
 
-    def run(self, addresses: Sequence[int], stream: Any) -> None:
+    def run(self, addresses: Sequence[int], stream: Any) -> bool:
+        """Whether it lacked a graph that it could have used."""
         with self._lock:
             if self._replayable and (graph := self._graph(addresses)) is not None:
                 graph.launch(stream)
-                return
+                return False
             for launch in self._launches:
                 launch(addresses, stream.ptr)
+            return self._replayable
 
     def _graph(self, addresses: Sequence[int]) -> Any:
         key = threading.get_ident(), *addresses  # a library starts up in each thread's first run
@@ -101,6 +103,7 @@ class Segment:
             self._credit -= _REPLAYS_PER_CAPTURE
             graph = self._capture(addresses)
         if graph is None:
+            self._credit += 1 / _REPLAYS_PER_CAPTURE
             _keep(self._seen, key, None, _RUNS_REMEMBERED)
         else:
             _keep(self._graphs, key, graph, _GRAPHS_KEPT)

@@ -41,7 +41,7 @@ def _run(
         found = devices.call_on(gpu, primitive.kernel, *arrays, **params)
         found = found if type(types) is list else [found]
     elif on_gpu and (kernel := libraries.kernel(primitive.name)):
-        found = _on_cupy(gpu, kernel, primitive, arrays, params, types)
+        found = gpu.retrying(_on_cupy, gpu, kernel, primitive, arrays, params, types)
     if found is NotImplemented:
         return _on_host(primitive, arrays, params, types)
     taken, results = [array.base for array in arrays if type(array) is DeviceArray], []

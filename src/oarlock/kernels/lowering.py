@@ -195,7 +195,9 @@ class Lowering:
         return value if cheap or own >= count else self._stored(var)
 
     def _broadcast(self, var: Var, shape: Shape) -> Expr:
-        value = self._repeatable(var, math.prod(shape))
+        value = self._values[var]
+        if not (self.steps.for_gpu and value.expr.cost <= 1):  # a launch costs more than a cast
+            value = self._repeatable(var, math.prod(shape))
         added = len(shape) - len(value.shape)
         return (
             value.arranged([*[None] * added, *range(len(value.shape))]) if added else value

@@ -46,6 +46,7 @@ class Kernels(NamedTuple):
 
     kernels: list[Kernel]
     private: set[Buffer]
+    written: set[Buffer]
 
 
 class Blueprint:
@@ -178,7 +179,8 @@ def _make_steps(
             if not kernels:
                 continue
             private = {b for b in inside if first_written.get(b) == number and b not in wanted}
-            step, touched = Kernels(kernels[::-1], private), inside - private
+            written = {buffer for group in run for buffer in group.writes}
+            step, touched = Kernels(kernels[::-1], private, written), inside - private
         steps.append((step, [b for b in touched if b not in wanted and b not in inputs]))
         wanted.update(touched)
     return steps[::-1]

@@ -17,8 +17,9 @@ from oarlock.core.state import settings
 from oarlock.cuda import copies, libraries, unfused
 from oarlock.cuda.calls import FAULT
 from oarlock.cuda.gpu import BYTE, Gpu
+from oarlock.cuda.homes import Homes
 from oarlock.cuda.kernel import job_for
-from oarlock.cuda.segment import Segment, VendorCall
+from oarlock.cuda.segment import WORTH_A_GRAPH, Segment, VendorCall
 from oarlock.kernels.expr import Buffer
 from oarlock.kernels.steps import LibraryCall
 from oarlock.runtime import steps
@@ -150,6 +151,7 @@ class KernelStep:
         self._small = {b for b, size in zip(self._shared, sizes) if size <= _SLOT}
         self._schedules: dict[bool, _Schedule] = {}
         self._stages: dict[int, _Stage] = {}
+        self._homes: dict[tuple[int, int], Homes] = {}  # by thread and stream
         self._lock = threading.Lock()
 
     def _job(self, kernel: Kernel, aligned: bool) -> Any:
@@ -168,49 +170,76 @@ class KernelStep:
         self._schedules[aligned] = _Schedule(self._gpu, jobs, self._private, list(self._shared))
         return self._schedules[aligned]
 
+    def _homes_for(self, stream: Any) -> Homes | None:
+        if (count := len(self._step.kernels)) < WORTH_A_GRAPH:
+            return None
+        if (key := (threading.get_ident(), stream.ptr)) not in self._homes:
+            self._homes[key] = Homes(self._gpu, count // 2)
+        return self._homes[key]
+
     def run(self, arrays: Arrays) -> None:
-        gpu, addresses, staged, contents, bits = self._gpu, [], [], bytes(_SLOT), 0
-        kept = []  # the memory at the addresses, until the launches are made
-        for buffer, shape in self._shared.items():
+        gpu, stream = self._gpu, self._gpu.stream()
+        homes = self._homes_for(stream)
+        moving = homes.moving if homes else ()
+        own, addresses, staged, contents, bits = [], [], [], bytes(_SLOT), 0
+        twins = []  # they keep their memory alive until the launches are made
+        for place, (buffer, shape) in enumerate(self._shared.items()):
             array: Any = arrays.get(buffer)
-            if array is None:
-                array = arrays[buffer] = gpu.empty(shape, buffer.dtype)
+            if is_new := array is None:
+                array = arrays[buffer] = self._empty(homes, buffer, shape, buffer.dtype)
             elif type(array) is not DeviceArray:
-                if buffer in self._small:
-                    staged.append(len(addresses))
+                if buffer in self._small and buffer not in self._step.written:
+                    staged.append(place)
+                    own.append(0)
                     addresses.append(len(contents))
                     contents += array.tobytes().ljust(_SLOT, b"\0")
                     continue
                 array = arrays[buffer] = gpu.upload(array)
-            elif array.address % 16 and buffer in self._strict:
-                kept.append(array := copies.realigned(array))
-            addresses.append(array.address)
-            bits |= array.address
+            own.append(address := array.address)
+            if place in moving or (address % 16 and buffer in self._strict):
+                twin = copies.twin_of(array, functools.partial(self._empty, homes, place))
+                twins.append((buffer, array, twin if is_new else copies.copy_span(twin, array)))
+                address = twin.address
+            addresses.append(address)
+            bits |= address
         schedule = self._schedules.get(not bits % 16) or self._schedule(not bits % 16)
-        if schedule.arena_size:
-            kept.append(gpu.empty((schedule.arena_size,), BYTE))
-        addresses.append(kept[-1].address if schedule.arena_size else 0)
-        stream = gpu.stream()
-        if not staged and not schedule.parts[0][1]:
-            return self._launch(schedule, [*addresses, 0], stream, None)
-        with self._lock:
-            if (stage := self._stages.get(stream.ptr)) is None:
-                stage = self._stages[stream.ptr] = _Stage(gpu, 1 + len(self._small))
-            if stage.contents != contents:
-                stage.contents = b""
-                gpu.send(stage.memory.ptr, np.frombuffer(contents, BYTE))
-                stage.contents = contents
-            for slot in staged:
-                addresses[slot] += stage.memory.ptr
-            self._launch(schedule, [*addresses, stage.memory.ptr], stream, stage)
+        size = schedule.arena_size
+        arena = self._empty(homes, schedule, (size,), BYTE) if size else None
+        addresses.append(0 if arena is None else arena.address)
+        if staged or schedule.parts[0][1]:
+            with self._lock:
+                stage = self._stage(stream, contents)
+                for place in staged:
+                    addresses[place] += stage.memory.ptr
+                missed = self._launch(schedule, [*addresses, stage.memory.ptr], stream, stage)
+        else:
+            missed = self._launch(schedule, [*addresses, 0], stream, None)
+        for buffer, array, twin in twins:
+            if buffer in self._step.written:
+                copies.copy_span(array, twin)
+        if homes:
+            homes.note(own, replayed=not missed)
 
-    def _launch(self, schedule: _Schedule, addresses: list[int], stream: Any, stage: Any) -> None:
-        timed = settings.debug or events.listeners
+    def _empty(self, homes: Homes | None, key: Any, *kind: Any) -> Any:
+        return homes.empty(key, *kind) if homes else self._gpu.empty(*kind)
+
+    def _stage(self, stream: Any, contents: bytes) -> _Stage:
+        if (stage := self._stages.get(stream.ptr)) is None:
+            stage = self._stages[stream.ptr] = _Stage(self._gpu, 1 + len(self._small))
+        if stage.contents != contents:
+            stage.contents = b""
+            self._gpu.send(stage.memory.ptr, np.frombuffer(contents, BYTE))
+            stage.contents = contents
+        return stage
+
+    def _launch(self, schedule: _Schedule, addresses: list[int], stream: Any, stage: Any) -> bool:
+        """Whether a part lacked its CUDA graph."""
+        timed, missed = settings.debug or events.listeners, False
         if timed:
             stream.synchronize()
         for at, (segment, checked) in enumerate(schedule.single() if timed else schedule.parts):
             start = timed and time.perf_counter_ns()
-            segment.run(addresses, stream)
+            missed |= segment.run(addresses, stream)
             if checked and self._gpu.fetch(addresses[-1], np.empty((), np.int32)):
                 stage.contents = b""
                 raise Fault
@@ -218,6 +247,7 @@ class KernelStep:
                 stream.synchronize()
                 name = self._name(self._step.kernels[at])
                 steps.report("kernel", name, start, time.perf_counter_ns())
+        return missed
 
     def _name(self, kernel: Kernel) -> str:
         if isinstance(kernel.work, LibraryCall):

@@ -158,5 +158,4 @@ def empty_cache() -> None:
         from oarlock.cuda.gpu import opened
 
         for found in opened():
-            found.activate()
-            found.pool.free_all_blocks()
+            found.release()
