@@ -13,6 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
+WARM_UP = 2  # steps; the second plans again, for the layout that the first gave the weights
+
 
 def oarlock_step(options):
     import paddle
@@ -78,13 +80,13 @@ def torch_step(options):
 def be_a_rank(options):
     model, step = {"Oarlock": oarlock_step, "PyTorch": torch_step}[options.worker](options)
     seconds = []
-    for _ in range(1 + options.steps):
+    for _ in range(WARM_UP + options.steps):
         start = time.perf_counter()
         step()
         seconds.append(time.perf_counter() - start)
     trained = [p.detach().numpy() for p in model.parameters() if p.requires_grad]
     result = {
-        "seconds": statistics.median(seconds[1:]),
+        "seconds": statistics.median(seconds[WARM_UP:]),
         "bytes": sum(p.nbytes for p in trained),
         "checksum": sum(float(p.sum(dtype="float64")) for p in trained),
     }
@@ -126,7 +128,8 @@ def main():
     parser.add_argument("--peer-python", help="a Python that has PyTorch")
     parser.add_argument("--batch", type=int, default=16, help="images for each rank")
     parser.add_argument("--side", type=int, default=224, help="of an image, in pixels")
-    parser.add_argument("--steps", type=int, default=5, help="timed, after one that is not")
+    parser.add_argument("--steps", type=int, default=4, help="timed in each round")
+    parser.add_argument("--rounds", type=int, default=3, help="one rank and two take turns")
     parser.add_argument("--worker", help=argparse.SUPPRESS)
     parser.add_argument("--folder", help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -135,7 +138,9 @@ def main():
     print("| library | one rank, images/s | two ranks, images/s | ratio | gradient bytes |")
     print("| --- | --- | --- | --- | --- |", flush=True)
     for library in ["Oarlock", "PyTorch"] if options.peer_python else ["Oarlock"]:
-        (one, size), (two, _) = (measure(library, ranks, options) for ranks in (1, 2))
+        rounds = [[measure(library, n, options) for n in (1, 2)] for _ in range(options.rounds)]
+        one, two = (statistics.median(speed for speed, _ in runs) for runs in zip(*rounds))
+        size = rounds[0][0][1]
         print(f"| {library} | {one:.1f} | {two:.1f} | {two / one:.2f} | {size:,} |", flush=True)
 
 
