@@ -23,12 +23,14 @@ from oarlock.kernels.products import Axis, Product, extent
 from oarlock.kernels.values import derived
 
 _ROWS = 6  # of a register tile
+_FEW_ROWS = 4  # of the last one; with fewer it would only wait for its sums
 _CHUNK = 16 * _ROWS  # rows whose offsets are worked out, or that are packed, at once
 _MOST_DEPTH = 384
 _UNROLL = 4
 _COLUMNS_TO_PACK_A = 96  # with fewer in a block, the copy costs more than it saves
 _AHEAD = 8  # rows of B that are fetched before they are packed
 _PANELS_BYTES = 1 << 18
+_LINE = 64  # bytes in a cache line
 _WORK_PER_ITEM = 1 << 17  # multiplications: a few microseconds
 
 
@@ -50,6 +52,7 @@ class _Header(NamedTuple):
     depth_runs: Any  # whether B is consecutive along the depth
     packs_a: Any
     packed: Any  # whether B is in panels already, each of the whole depth
+    pace: Any  # bytes of the next panels that a tile fetches at each level
     panels_length: Any
     epilogue: Any  # its address, or 0
     epilogue_arguments: Any
@@ -96,7 +99,8 @@ def _blocks(product: Product, stretch: int, threads: int) -> tuple[int, int]:
     """Into how many blocks the rows and the columns are cut. The sums do not depend on it."""
     width, rows, columns = math.prod(_tile(product.dtype)), extent(product.rows), product.columns[0]
     tiles, panels = -(-rows // _ROWS), -(-columns // width)
-    most_panels = _PANELS_BYTES // (product.dtype.itemsize * width * (stretch + 1))
+    room = _PANELS_BYTES // (2 if product.packed else 1)  # the next ones are fetched meanwhile
+    most_panels = max(1, room // (product.dtype.itemsize * width * (stretch + 1)))
     down, across = -(-rows // 2048), -(-panels // most_panels)
     others = extent(product.batch) * product.parts
     work = extent(product.batch) * rows * columns * extent(product.depth)
@@ -150,6 +154,9 @@ def arrange(
         and abs(depth_in_a) >= 32
         and columns // across >= _COLUMNS_TO_PACK_A,
         packed=product.packed,
+        pace=min(-(-width * product.dtype.itemsize * down // -(-rows // _ROWS)), _LINE // _UNROLL)
+        if product.packed
+        else 0,
         panels_length=0
         if product.packed
         else -(-columns // (width * across)) * width * (stretch + 1),
@@ -167,11 +174,13 @@ def arrange(
 class _Generator:
     source: Value  # the panels of the present stretch
     levels: Value
+    ahead: Value  # bytes from a panel to the part of the next one that this row of tiles fetches
 
     def __init__(self, dtype: DType) -> None:
         builder = self.builder = Builder()
         self.element, (self.lanes, self.vectors) = register_type(dtype), _tile(dtype)
-        self.width, self.run = self.lanes * self.vectors, 16 // dtype.itemsize
+        self.width, self.size = self.lanes * self.vectors, dtype.itemsize
+        self.run = 16 // dtype.itemsize
         self.arguments, self.buffers = (
             Value(builder, n, "ptr") for n in ("%arguments", "%buffers")
         )
@@ -311,8 +320,9 @@ class _Generator:
                 for part, totals in zip(b, sums):
                     totals[number].set(a.mul_add(part, totals[number].get()))
 
-        whole = depth & -_UNROLL
+        whole, coming = depth & -_UNROLL, panel.at("i8", self.ahead)
         with builder.loop(0, whole, _UNROLL) as level:
+            coming.at("i8", level * self.given.pace).prefetch()
             for number in range(_UNROLL):
                 step(level + number)
         with builder.loop(whole, depth) as level:
@@ -369,10 +379,15 @@ class _Generator:
                 target.prefetch()
             left, panel = columns - column, self.source.at(element, column * self.levels)
             narrow = left <= self.width // 2
-            for applies, vectors in ((~narrow, self.vectors), (narrow, self.vectors // 2)):
+            low = row + _FEW_ROWS >= count
+            for applies, height, vectors in (
+                (~narrow & ~low, _ROWS, self.vectors),
+                (~narrow & low, _FEW_ROWS, self.vectors),
+                (narrow, _ROWS, self.vectors // 2),
+            ):
                 with builder.when(applies):
-                    sums = self._multiply(rows, table, panel, depth, vectors)
-                    self._write(sums, targets, left, adds)
+                    sums = self._multiply(rows[:height], table, panel, depth, vectors)
+                    self._write(sums, targets[:height], left, adds)
 
     def _epilogue(self, *block: Value) -> None:
         arguments = self.arguments.at("i64", self.given.epilogue_arguments)
@@ -417,6 +432,11 @@ class _Generator:
                 self._pack_columns_of_b(b, columns, depth)
             self.source = packed.select(b.at(element, level * self.width), self.panels)
             finishes = given.epilogue.ne(0) & (level + depth).eq(far)
+            onwards = (
+                (level + depth)
+                .eq(far)
+                .select(columns * given.depth - (level - near) * self.width, depth * self.width)
+            )
             with builder.loop(top, bottom, _CHUNK) as chunk:
                 rows = (bottom - chunk).call("smin", _CHUNK)
                 self._fill(given.row_axes, chunk, rows, {0: self.row_a, 2: self.row_c})
@@ -430,6 +450,8 @@ class _Generator:
                     packs.select(self.depth_packed, self.depth_a),
                 )
                 with builder.loop(0, rows, _ROWS) as row:
+                    fetched = (chunk + row - top).unsigned_divide(_ROWS) * given.pace * depth
+                    self.ahead = packed.select(onwards * self.size + fetched, 0)
                     self._tile_row(source, table, c, row, rows, columns, depth, level.ne(near))
                     with builder.when(finishes):
                         first = item * given.rows + chunk
