@@ -24,7 +24,7 @@ from oarlock.core import system
 from oarlock.core.device_array import DeviceArray
 
 _SMALLEST = 1 << 17  # malloc serves smaller arrays well
-_REGION = 1 << 27
+_REGION = 1 << 28
 _CAP = 1 << 29  # with more idle bytes, empty regions go back to the system
 _STAGGER = 576  # arrays that start at the same offset into a page fight for the same cache sets
 _SHIFT = 48  # a position is a region's number, shifted by this, plus an offset into it

@@ -22,7 +22,7 @@ from oarlock.cuda.kernel import job_for
 from oarlock.cuda.segment import WORTH_A_GRAPH, Segment, VendorCall
 from oarlock.kernels.expr import Buffer
 from oarlock.kernels.steps import LibraryCall
-from oarlock.runtime import steps
+from oarlock.runtime import arena, steps
 from oarlock.runtime.blueprint import Blueprint, Kernel, Kernels, NumPyCall
 from oarlock.runtime.plan import Plan, Spare
 from oarlock.runtime.steps import Arrays, Fault, Resolve
@@ -113,7 +113,7 @@ class _Schedule:
 
     def __init__(self, gpu: Gpu, jobs: list[Any], private: Any, shared: Sequence[Buffer]) -> None:
         scratch = {buffer: buffer.shape for job in jobs for buffer in job.scratch}
-        offsets, self.arena_size = steps.lay_out(jobs, private | scratch, 256, 0)
+        offsets, self.arena_size = arena.lay_out(jobs, private | scratch, 256, 0)
         slots = {buffer: slot for slot, buffer in enumerate(shared)} | {FAULT: len(shared) + 1}
 
         def segment(jobs: list[Any]) -> Segment:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import bisect
 import dataclasses
 import functools
-import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,17 +13,17 @@ import numpy as np
 from oarlock.core import dtypes, errors, events, memory
 from oarlock.core.memory import strided
 from oarlock.core.primitive import Primitive
-from oarlock.core.sizes import Shape
 from oarlock.core.state import quiet, settings
 from oarlock.graph import text
 from oarlock.kernels.expr import Access, Buffer
 from oarlock.kernels.loops import Launch
 from oarlock.kernels.products import Product, Window, extent
 from oarlock.kernels.routines import Routine
+from oarlock.runtime.arena import lay_out
 from oarlock.runtime.blueprint import Kernel, Kernels, NumPyCall
 
 if TYPE_CHECKING:
-    from oarlock.cpu.kernel import Job
+    pass
 
 Arrays = dict[Buffer, np.ndarray]
 Shortcut = Callable[[Sequence[np.ndarray]], np.ndarray | None]
@@ -148,27 +146,6 @@ def name_of(kernel: Kernel) -> str:
         extents = map(extent, (work.batch, work.rows, [work.columns], work.depth))
         return f"{list(extents)} product {steps}".strip()
     return f"{launch and launch.extents} {steps}"
-
-
-def lay_out(
-    jobs: Sequence[Job], buffers: Mapping[Buffer, Shape], alignment: int = 64, gap: int = 576
-) -> tuple[dict[Buffer, int], int]:
-    """Offsets for `buffers` in an arena, where those that are not live together may overlap."""
-    last = {buffer: number for number, job in enumerate(jobs) for buffer in job.buffers}
-    offsets: dict[Buffer, int] = {}
-    live: list[tuple[int, int, int]] = []  # start, end and last job, by start
-    size = 0
-    for number, job in enumerate(jobs):
-        live = [entry for entry in live if entry[2] >= number]
-        for buffer in job.buffers:
-            if buffer in buffers and buffer not in offsets:
-                length = math.prod(buffers[buffer]) * buffer.dtype.itemsize
-                length += -length % alignment + gap
-                gaps = zip([0, *(end for _, end, _ in live)], [*(s for s, _, _ in live), math.inf])
-                start = offsets[buffer] = next(low for low, high in gaps if high - low >= length)
-                bisect.insort(live, (start, start + length, last[buffer]))
-                size = max(size, start + length)
-    return offsets, size
 
 
 class NativeStep:
