@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 _ANY: Any = object()
+_LONG = 8
 
 
 class _Local(threading.local):
@@ -93,6 +94,9 @@ class Record:
         parts = tuple(map(self.pack, value))
         if Tracked not in map(type, parts):
             return value
+        if len(parts) > _LONG:  # a replay keeps every partial tuple
+            half = len(parts) // 2
+            return self.compute(operator.add, self.pack(parts[:half]), self.pack(parts[half:]))
         packed: Any = ()
         for part in parts:
             packed = self.compute(_appended, packed, part)
@@ -103,6 +107,10 @@ class Record:
             items = range(self.decide(len, result))
             return tuple(self.unpack(self.compute(operator.getitem, result, i)) for i in items)
         return result if kind in (int, float) else self.decide(_itself, result)
+
+    def resolver(self, inputs: Sequence[int]) -> Replay | None:
+        values = self.replay(inputs)
+        return Replay(self, inputs, values) if values else None
 
     def replay(self, inputs: Sequence[int]) -> list[Any] | None:
         """The value of each slot for other inputs; None if they take another course."""
@@ -116,6 +124,22 @@ class Record:
         except (ArithmeticError, ValueError, IndexError, MemoryError):
             return None
         return values
+
+
+class Replay:
+    """Resolves tracked numbers for one set of inputs. It finds their values again if dropped."""
+
+    def __init__(self, record: Record, inputs: Sequence[int], values: list[Any]) -> None:
+        self._record, self._inputs = record, inputs
+        self._values: list[Any] | None = values
+
+    def __call__(self, value: Any) -> Any:
+        values = self._values = self._values or self._record.replay(self._inputs)
+        assert values
+        return _resolve(value, values)
+
+    def drop(self) -> None:
+        self._values = None
 
 
 def _value(number: Any) -> Any:
@@ -142,13 +166,13 @@ def call(function: Callable[..., Any], *arguments: Any) -> Any:
     return record.unpack(record.compute(_applied, function, packed))
 
 
-def resolve(value: Any, values: list[Any]) -> Any:
+def _resolve(value: Any, values: list[Any]) -> Any:
     """With each tracked number, in tuples at any depth, as `replay` has found it."""
     if type(value) is Tracked:
         return values[value.slot]
     if type(value) is not tuple:
         return value
-    return tuple([item if type(item) is int else resolve(item, values) for item in value])
+    return tuple([item if type(item) is int else _resolve(item, values) for item in value])
 
 
 def _binary(function: Callable[[Any, Any], Any], fixed: bool, reflected: bool = False) -> Any:

@@ -45,6 +45,10 @@ class Group:
         return cls(store.shape, reduced, [store], set(store.reads()))
 
     @property
+    def rows(self) -> Shape:
+        return kept_shape(self.shape, self.reduced)
+
+    @property
     def targets(self) -> list[Access]:
         made = self.product and self.product.c
         product = [Access(made.buffer, 0, strides.contiguous(self.shape))] if made else []
@@ -58,7 +62,10 @@ class Group:
         if shape == self.shape:
             return self
         move = reshaper(self.shape, shape)
-        stores = [Store(shape, move(s.target), s.value.moved(move), s.combine) for s in self.stores]
+        stores = [
+            Store(shape, move(s.target), s.value.moved(move), s.combine, s.any_length)
+            for s in self.stores
+        ]
         folding = [store for store in stores if store.combine]
         reduced = Group.of(folding[0]).reduced if folding else ()
         return Group(shape, reduced, stores, self.reads, self.product)
@@ -69,15 +76,16 @@ Scheduled = Group | Routine | HostCall
 
 def _aligned(first: Group, second: Group) -> tuple[Group, Group]:
     """Both over the same loop nest."""
+    if first.reduced and second.reduced and math.prod(first.rows) != math.prod(second.rows):
+        raise NotFusable  # whatever the lengths, on which a plan then does not depend
     if math.prod(first.shape) == math.prod(second.shape):
         with suppress(NotFusable):
             return first, second.reshaped(first.shape)
         return first.reshaped(second.shape), second
-    large, small = sorted((first, second), key=lambda group: -math.prod(group.shape))
-    rows = kept_shape(large.shape, large.reduced)
-    if small.reduced or math.prod(rows) != math.prod(small.shape):
+    large, small = (first, second) if first.reduced else (second, first)
+    if small.reduced or math.prod(large.rows) != math.prod(small.shape):
         raise NotFusable
-    stores = [Store(large.shape, s.target, s.value) for s in small.reshaped(rows).stores]
+    stores = [Store(large.shape, s.target, s.value) for s in small.reshaped(large.rows).stores]
     small = Group(large.shape, large.reduced, stores, small.reads)
     return (large, small) if large is first else (small, large)
 

@@ -182,7 +182,8 @@ def make_launch(group: Group, wanted: Collection[Buffer]) -> Launch:
         arguments.append(offset)
     reduced = tuple(is_reduced for _, is_reduced, _ in axes)
     length = math.prod(size for size, is_reduced, _ in axes if is_reduced)
-    short = sum(reduced) == 1 and length <= SHORT_ROW if reduced[-1] else length <= _SHORT_COLUMN
+    longest = (SHORT_ROW if sum(reduced) == 1 else 0) if reduced[-1] else _SHORT_COLUMN
+    short = not any(store.any_length for store in group.stores) and length <= longest
     instructions, epilogue = tuple(code.instructions), group.product is not None
     transposes = (
         len(instructions) == len(stores) == 1

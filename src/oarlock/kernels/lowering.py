@@ -270,7 +270,9 @@ class Lowering:
         value = self._values[inputs[0]].cast(dtypes.computed_in(dtype))
         if fold.combine == "mul" and dtype.kind == "f":  # partial products need the wider range
             value = value.cast(dtypes.float64)
-        result = self.steps.fold(value, fold.axes_of(value.shape, params), fold.combine)
+        axes = fold.axes_of(value.shape, params)
+        varies = len(axes) > 1 and any(type(inputs[0].shape[axis]) is not int for axis in axes[1:])
+        result = self.steps.fold(value, axes, fold.combine, varies)
         return result.cast(dtypes.computed_in(dtype)).cast(dtype).reshaped(shape)
 
     def _fold(self, _: Any, inputs: list[Var], params: Any, shape: Shape, dtype: Any) -> Value:

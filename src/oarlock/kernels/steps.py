@@ -18,17 +18,22 @@ from oarlock.kernels.values import Value, allocate, derived, is_constant, load
 from oarlock.primitives import reductions, views, windows
 
 _PIECE = 1 << 15  # elements in each piece of a split reduction, whatever the thread count
+_VECTOR = 8  # columns that are worth reducing side by side
 _ENOUGH_ROWS = 16  # a reduction with fewer independent rows is split
 
 
 @dataclass
 class Store:
-    """Writes `value` over a loop nest. `combine` folds the axes on which `target` stays put."""
+    """Writes `value` over a loop nest. `combine` folds the axes on which `target` stays put.
+
+    any_length: whether one kernel is to serve however long those are.
+    """
 
     shape: Shape
     target: Access
     value: Expr
     combine: str | None = None
+    any_length: bool = False
 
     def reads(self) -> list[Buffer]:
         return [e.access.buffer for e in self.value.walk() if e.access and e.access.buffer]
@@ -97,11 +102,26 @@ class Steps:
                 self.assign(border, Value(border.shape, number(fill, dtype)))
         return result
 
-    def fold(self, value: Value, axes: Sequence[int], combine: str) -> Value:
-        """A reduction, with its axes left in at size 1."""
+    def fold(self, value: Value, axes: Sequence[int], combine: str, varies: bool = False) -> Value:
+        """A reduction, with its axes left in at size 1. `varies` over images of unknown sizes."""
         order = value.order()
-        moved = [order.index(axis) for axis in axes]
-        return self.fold_in_order(value.permuted(order), moved, combine).unpermuted(order)
+        value, moved = value.permuted(order), sorted(order.index(axis) for axis in axes)
+        if varies and moved[-1] < len(order) - 1 and value.shape[-1] >= _VECTOR:
+            # Lines, then their results: unlike pieces, that takes the same kernels at every size.
+            for part in (moved[-1:], moved[:-1]):
+                value = self._fold_whole(value, part, combine, any_length=True)
+            return value.unpermuted(order)
+        return self.fold_in_order(value, moved, combine).unpermuted(order)
+
+    def _fold_whole(
+        self, value: Value, axes: Sequence[int], combine: str, any_length: bool = False
+    ) -> Value:
+        if all(value.shape[axis] == 1 for axis in axes):
+            return value
+        kept = reductions.kept_shape(value.shape, tuple(axes))
+        target = allocate(kept, value.expr.dtype, range(len(kept)))
+        self.items.append(Store(value.shape, target.access, value.expr, combine, any_length))
+        return target
 
     def fold_in_order(self, value: Value, axes: Sequence[int], combine: str) -> Value:
         """The same, for a value whose axes are in the order in which to walk them."""
@@ -116,9 +136,7 @@ class Steps:
                 return self.fold_in_order(value.reshaped(shape), axes, combine)
         if not self.for_gpu and (length := tracked.call(_piece_length, value.shape, axes)):
             return self._fold_in_pieces(value, axes, combine, length).reshaped(kept)
-        target = allocate(kept, value.expr.dtype, range(len(kept)))
-        self.items.append(Store(value.shape, target.access, value.expr, combine))
-        return target
+        return self._fold_whole(value, axes, combine)
 
     def _fold_in_pieces(
         self, value: Value, axes: Sequence[int], combine: str, length: int

@@ -18,21 +18,30 @@ from oarlock.runtime.steps import Fault, HostStep, NativeStep, Resolve, Shortcut
 Spare = Mapping[Var, int] | None
 """For some outputs, the id of an input array that the output may be written over."""
 
-_RECORDS_KEPT = 32
+_Recorded = tuple[list[int], tracked.Record, Blueprint]
+"""Which numbers were tracked, the record, and what it made."""
+
+_RECORDS_KEPT, _FEWEST_RECORDS = 32, 4
+_RECORDED_NODES = 2048  # a large graph keeps fewer: a record takes some kilobytes for each node
 _FREE_RECORDS = 8  # further ones must be earned by replays
 
 
 class Plan:
-    """A Blueprint with `values` for its tracked numbers. `plain` makes it again without kernels."""
+    """A Blueprint with a `replay` of its tracked numbers. `plain` remakes it without kernels."""
 
     def __init__(
-        self, blueprint: Blueprint, plain: Callable[[], Blueprint], values: list[Any] | None = None
+        self,
+        blueprint: Blueprint,
+        plain: Callable[[], Blueprint],
+        replay: tracked.Replay | None = None,
     ) -> None:
-        resolve = _same if values is None else functools.partial(tracked.resolve, values=values)
+        resolve = replay or _same
         self._inputs, self._results, self._plain = blueprint.inputs, blueprint.results, plain
         self._views, self._overwritable = resolve(blueprint.views), blueprint.overwritable
         self._constants = blueprint.constants
         self._steps = [(self._step(step, resolve), dead) for step, dead in blueprint.steps]
+        if replay:
+            replay.drop()  # its values take ten times the memory of the steps
 
     def _step(self, step: NumPyCall | Kernels, resolve: Resolve) -> Any:
         return NativeStep(step, resolve) if isinstance(step, Kernels) else HostStep(step, resolve)
@@ -95,7 +104,7 @@ class Planner:
         self._symbols, self._contiguous, self._constants = symbols, contiguous, constants or {}
         self._first: list[int] | None = None
         self._varying: list[int] = []
-        self._records: list[tuple[list[int], tracked.Record, Blueprint]] = []
+        self._records: list[_Recorded] = []
         self.replays = self.recordings = 0
 
     def _blueprint(self, numbers: list[Any], fuse: bool = True) -> Blueprint:
@@ -108,16 +117,22 @@ class Planner:
         how = self._contiguous, fuse, self._target if fuse else None
         return Blueprint(self._nodes, layouts, self._constants, self._outputs, bound, *how)
 
+    def _put_first(self, entry: _Recorded) -> None:
+        room = min(_RECORDS_KEPT, max(_RECORDED_NODES // (len(self._nodes) + 1), _FEWEST_RECORDS))
+        self._records = [entry, *(other for other in self._records if other is not entry)][:room]
+
     def __call__(self, layouts: Sequence[Layout], values: Sequence[int] = ()) -> Plan:
         numbers = [*(n for layout in layouts for part in layout for n in part), *values]
         plain = functools.partial(self._blueprint, numbers, False)
         self._first = first = self._first or numbers
         changed = {at for at, (old, new) in enumerate(zip(first, numbers)) if old != new}
-        for varying, record, blueprint in self._records:
+        for entry in self._records:
+            varying, record, blueprint = entry
             if changed.issubset(varying) and (
-                found := record.replay([numbers[at] for at in varying])
+                found := record.resolver([numbers[at] for at in varying])
             ):
                 self.replays += 1
+                self._put_first(entry)
                 return self._plan(blueprint, plain, found)
         self._varying = varying = sorted(changed.union(self._varying))
         if varying and self.recordings < _FREE_RECORDS + self.replays:
@@ -132,7 +147,7 @@ class Planner:
             except Exception:
                 pass  # if the sizes are at fault, plain planning says how
             else:
-                if found := record.replay(inputs):
-                    self._records = [(varying, record, blueprint), *self._records][:_RECORDS_KEPT]
+                if found := record.resolver(inputs):
+                    self._put_first((varying, record, blueprint))
                     return self._plan(blueprint, plain, found)
         return self._plan(self._blueprint(numbers), plain)
