@@ -142,6 +142,21 @@ def test_exchange_with_cupy_and_numpy():
     same(np.from_dlpack(paddle.to_tensor(lent), device="cpu"), VALUES)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_complex_arithmetic_stays_on_the_gpu(driver, dtype):
+    def compute(p, z, x):
+        w = p.where(x > 0.5, -z.conj() * z + x, p.exp(z) / (z - 2))
+        return p.real(w), p.imag(w), abs(w), w.astype("complex128")
+
+    array = VALUES / 12
+    x = paddle.to_tensor(array, dtype)
+    driver.calls.clear()
+    found = compute(paddle, paddle.complex(x, x[0]), x)
+    assert not driver.calls["download"]
+    for got, want in zip(found, compute(np, array + 1j * array[0], array)):
+        np.testing.assert_allclose(got.numpy(), want, atol=1e-5)
+
+
 def test_mixed_devices_are_refused():
     x, y = paddle.to_tensor(VALUES), paddle.to_tensor(VALUES, place="cpu")
     for call in (lambda: x + y, lambda: paddle.matmul(y, x.T), lambda: paddle.concat([x, y])):
@@ -169,3 +184,5 @@ def test_bad_values_raise_as_on_the_cpu():
         with pytest.raises(IndexError, match="3"):
             x[paddle.to_tensor([0, 3])]
         same(x[paddle.to_tensor([2, 0])], VALUES[[2, 0]])
+    with pytest.raises(ValueError, match="embedding: id -1 is out of range for a table of 3 rows"):
+        paddle.nn.functional.embedding(paddle.to_tensor([0, -1]), x)

@@ -12,7 +12,7 @@ from oarlock.core import devices, dtypes, events
 from oarlock.core.device_array import DeviceArray
 from oarlock.core.primitive import Primitive
 from oarlock.core.state import quiet
-from oarlock.cuda import libraries
+from oarlock.cuda import complexes, libraries
 from oarlock.cuda.gpu import Gpu
 from oarlock.primitives import maps
 
@@ -40,8 +40,11 @@ def _run(
         arrays = [devices.moved(array, gpu) for array in arrays]
         found = devices.call_on(gpu, primitive.kernel, *arrays, **params)
         found = found if type(types) is list else [found]
-    elif on_gpu and (kernel := libraries.kernel(primitive.name)):
-        found = gpu.retrying(_on_cupy, gpu, kernel, primitive, arrays, params, types)
+    elif on_gpu:
+        kinds = [*(array.dtype for array in arrays), listed[0][1]]
+        name = primitive.name
+        if kernel := libraries.kernel(name) or complexes.kernel(gpu.cupy, name, kinds):
+            found = gpu.retrying(_on_cupy, gpu, kernel, primitive, arrays, params, types)
     if found is NotImplemented:
         return _on_host(primitive, arrays, params, types)
     taken, results = [array.base for array in arrays if type(array) is DeviceArray], []

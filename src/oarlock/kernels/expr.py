@@ -102,6 +102,10 @@ class Expr:
     def _operand(self, value: Any) -> Expr:
         return value if isinstance(value, Expr) else Expr("literal", self.dtype, attr=value)
 
+    def argument(self, value: Any) -> Expr:
+        """A number of this dtype that the kernel is given, so that others compile nothing new."""
+        return Expr("scalar", self.dtype, attr=value)
+
     def call(self, op: str, *others: Any) -> Expr:
         """An instruction on this and on other expressions or numbers of its dtype."""
         if self.dtype not in INSTRUCTIONS[op][0]:

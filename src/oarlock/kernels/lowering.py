@@ -228,7 +228,7 @@ class Lowering:
             return Value(shape, number(folded, dtype))
         args = [arg.cast(dtypes.computed_in(arg.dtype)) for arg in args]
         if callable(rule.scalar):
-            result = rule.scalar(*args)
+            result = rule.scalar(*args, **params)
         else:
             result = args[0] if rule.scalar == "cast" else args[0].call(rule.scalar, *args[1:])
         return Value(shape, result.cast(dtype))

@@ -30,7 +30,8 @@ class Map(Primitive):
     kinds: the dtype kinds that it takes. With "fc" or "f", integers become the default float.
     result: the result's dtype given the last operand's; by default the same.
     scalar: its value for one element: the name of an instruction in `kernels.expr`, or a function
-        of such expressions. Without it, or for dtypes that an instruction lacks, it runs on NumPy.
+        of such expressions and the parameters. Without it, or for dtypes that an instruction
+        lacks, it runs on NumPy.
     holomorphic: whether the rules, written for real numbers, extend to complex ones by conjugation.
     """
 

@@ -103,7 +103,7 @@ class Methods:
         return self.view(dtype)
 
 
-Methods.real = property(_on_device(np.real))
+Methods.real, Methods.imag = property(_on_device(np.real)), property(_on_device(np.imag))
 Methods.__bool__, Methods.__int__ = _on_device(bool), _on_device(int)
 for _name in ["add", "sub", "mul", "and", "or", "neg", "invert", "getitem", "setitem"]:
     setattr(Methods, f"__{_name}__", _on_device(getattr(operator, f"__{_name}__")))
@@ -117,6 +117,24 @@ for _name in ["eq", "ne", "lt", "gt"]:
 
 @_all_on_device
 class Functions:
+    def absolute(x, /):
+        return np.absolute(x)
+
+    def add(x1, x2, /):
+        return np.add(x1, x2)
+
+    def divide(x1, x2, /):
+        return np.divide(x1, x2)
+
+    def exp(x, /):
+        return np.exp(x)
+
+    def multiply(x1, x2, /):
+        return np.multiply(x1, x2)
+
+    def subtract(x1, x2, /):
+        return np.subtract(x1, x2)
+
     def arange(start):
         return np.arange(start)
 

@@ -9,7 +9,6 @@ import numpy as np
 from oarlock.core import dtypes, sizes
 from oarlock.core.errors import ArgumentError, RangeError
 from oarlock.core.fusion import fused
-from oarlock.core.primitive import Primitive
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import indexing, maps, views, writes
@@ -30,7 +29,14 @@ def _ids_kernel(x: np.ndarray, count: int) -> np.ndarray:
     return ids
 
 
-_checked_ids = Primitive("checked_ids", _ids_kernel, lambda x, count: (x.shape, np.dtype(np.int64)))
+def _ids_scalar(x: Any, count: int) -> Any:
+    ids = x.cast(dtypes.int64)
+    return ids.call("ge", 0).call("and", ids.call("lt", ids.argument(count))).require(ids)
+
+
+_checked_ids = maps.Map(
+    "checked_ids", _ids_kernel, kinds="ui", result=lambda _: dtypes.int64, scalar=_ids_scalar
+)
 
 _scale_gradient = maps.Binary(
     "scale_gradient", lambda x, y: x.copy(), lambda g, y: g * y, None, scalar=lambda x, y: x
