@@ -224,6 +224,7 @@ def _agreed_type(x: Any, have: Shape, want: Shape, what: str) -> tuple[Shape, np
 
 
 _agreed = Primitive("agreed", lambda x, **_: x.copy(), _agreed_type, grads=[lambda g: g])
+_agreed.portable = True
 
 
 def agreed(x: Tensor, have: Shape, want: Shape, what: str) -> Tensor:
