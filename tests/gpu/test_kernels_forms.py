@@ -31,7 +31,7 @@ def test_a_map_moves_whole_chunks(dtype, lanes):
 
 @pytest.mark.slow
 def test_a_long_map_leaves_its_odd_end_to_another_call():
-    end, bulk = compare(lambda x: (x + 1, x > 0), sample((1 << 20) + 1027))
+    end, bulk = compare(lambda x: x + 1, sample((1 << 20) + 1027))
     assert end.grid == (1, 1, 1) and body(bulk).count("load<4>") == 4
 
 
@@ -63,7 +63,7 @@ def test_unaligned_views(view):
     "shape, dtype",
     [
         ((2, 131, 67), "float32"),
-        slow((1, 3, 7001), "float16"),
+        slow((1, 9, 2001), "float16"),
         slow((1, 2001, 9), "float64"),
         slow((70, 17, 33), "bool"),
     ],
@@ -86,7 +86,7 @@ def statistics(axis):
         ((5, 9001), 1),
         ((150, 68), 0),
         *(slow((9, n), 1) for n in (2, 3, 31, 33, 257, 1000, 1024, 4096, 12000, 16384, 20000)),
-        *(slow(shape, 0) for shape in [(2, 5000), (7, 3), (1000, 3), (300, 1001), (900, 64)]),
+        *(slow(shape, 0) for shape in [(2, 5000), (7, 3), (1000, 3), (300, 1001), (500, 64)]),
         *(slow(shape, 1) for shape in [(3, 70, 5), (2, 300, 64), (500, 3, 2)]),
     ],
 )

@@ -23,7 +23,7 @@ def only_call(function, *shapes, dtype):
 
 
 def normalised(x, bias):
-    return F.layer_norm(x + bias, bias.shape)
+    return F.layer_norm(x, bias.shape, bias, bias)
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ MOST_PARAMETER_BYTES = 32764
 _COMMON = ("-std=c++17", "-shared", "-fPIC", "-pipe", "-w", "-fno-exceptions", "-ffp-contract=off")
 _CHECKED = (
     *("-O0", "-fno-strict-aliasing", "-nostdlib", "-fno-asynchronous-unwind-tables"),
+    "-fno-threadsafe-statics",
     "-fsanitize=kernel-address,alignment,bounds,shift-exponent",
     "-fsanitize=signed-integer-overflow,integer-divide-by-zero",
     "--param=asan-instrumentation-with-call-threshold=0",
