@@ -84,6 +84,22 @@ def test_scatters_to_many_places(name, inner):
         scatter(x, index, updates)
 
 
+@pytest.mark.parametrize("name", ["index_add", "index_set", "index_max"])
+def test_scatters_by_runs_of_near_indices(name):
+    """A run may be one thread's, another's, or mixed, and may hold a negative or a bad index."""
+    x, scatter = awkward((70_000,), "float32"), getattr(indexing, name)
+    index = paddle.arange(69_003) + paddle.randint(0, 5, [69_003])
+    index[5::1000] -= 70_000
+    index[9::1000] = 69_999 - index[9::1000]
+    updates = awkward((69_003,), "float32", 1)
+    assert_paths_agree(scatter, x, index, updates)
+    assert_paths_agree(scatter, x, index[::2], updates[::2])
+    for bad in (70_000, -70_001):
+        index[50_003] = bad
+        with pytest.raises(IndexError, match=str(bad)):
+            scatter(x, index, updates)
+
+
 @pytest.mark.parametrize("shape", [(9, 3, 4, 37), (5, 2, 1, 8), (6, 3, 2, 1), (1, 1, 3, 2)])
 def test_sums_over_paths(shape):
     moves = awkward(shape, "float64")

@@ -22,6 +22,7 @@ _LONG_SLICE = 16  # elements, from which threads share a scatter by destination
 _MANY_PLACES = 1 << 16  # elements of a result, from which they do so for shorter slices too
 _MOST_READERS = 8  # of such a scatter, each of which goes through all its indices
 _BATCH = 256  # updates of a scatter, whose places are fetched before the first is changed
+_RUN = 8  # updates of single elements, whose places are checked at once
 _NEAR = 1 << 12  # elements from the first of those places to the last, which need no fetching
 _ROWS = 8  # of a sparse matrix, in one item
 
@@ -62,9 +63,14 @@ class _Generator:
     def _argument(self, number: int) -> Value:
         return Value(self.builder, "%arguments", "ptr").at("i64", number).load("i64")
 
+    def _step(self, operand: int) -> Value:
+        """From one line of an operand to the next."""
+        return self._argument(len(self.given) + 3 * operand + 2)
+
     def _lines(self, operand: int, dtype: DType, outer: Value) -> Callable[[Any], Value]:
         """From an index along the axis to where that line of an operand starts."""
-        offset, stride, step = (self._argument(len(self.given) + 3 * operand + n) for n in range(3))
+        offset, stride = (self._argument(len(self.given) + 3 * operand + n) for n in range(2))
+        step = self._step(operand)
         buffer = Value(self.builder, "%buffers", "ptr").at("ptr", operand).load("ptr")
         start = buffer.at(memory_type(dtype), offset + outer * stride)
         return lambda index: start.at(memory_type(dtype), step * index)
@@ -191,12 +197,28 @@ class _Scatter(_Generator):
                     outside = ~index.unsigned_less(given.size)
                     self.fault.set(self.fault.get() | outside.convert("zext", "i32"))
 
+        def apply_run(first: Value) -> None:
+            """Its indices are read before any store, so that no read waits for a store's place."""
+            run = indices(first).load("i64", _RUN)
+            own = (run - low).unsigned_less(high - low)
+            with builder.when(all_own := ~(~own).any()):
+                found = [indices(first).at("i64", n).load("i64") for n in range(_RUN)]
+                for n, index in enumerate(found):
+                    place = places(0).at(memory_type(self.dtype), index)
+                    self._update_line(place, updates(first + n), 0)
+            with builder.when(~all_own), builder.when((own | ~run.unsigned_less(given.size)).any()):
+                apply(first, first + _RUN, lambda number: number)
+
+        dense = given.inner.eq(1) & self._step(1).eq(1) & self._step(2).eq(1)
         listed, zero = builder.allocate("i64", _BATCH), builder.constant("i64", 0)
         with builder.loop(0, given.length, _BATCH) as first:
             stop = (first + _BATCH).call("smin", given.length)
             near = abs(place_of(first) - place_of(stop - 1)) * given.inner < _NEAR
             with builder.when(near):
-                apply(first, stop, lambda number: number)
+                rest = dense.select(stop - (stop - first & _RUN - 1), first)
+                with builder.loop(first, rest, _RUN) as start:
+                    apply_run(start)
+                apply(rest, stop, lambda number: number)
             with builder.when(~near):  # list its own without a branch, which would be mispredicted
                 count = Variable(zero)
                 with builder.loop(first, stop) as number:
