@@ -162,3 +162,11 @@ def test_fused_composite_refuses_an_overwritten_operand():
     x.add_(paddle.ones([300]))
     with pytest.raises(RuntimeError, match="overwritten"):
         y.sum().backward()
+
+
+def test_a_short_last_axis_joins_those_before_it(monkeypatch, capsys):
+    array = np.random.default_rng(0).random((300, 200, 3), np.float32)
+    x = paddle.to_tensor(array)
+    monkeypatch.setattr(settings, "debug", True)
+    np.testing.assert_array_equal((x[:, 1:] * x[:, :-1]).numpy(), array[:, 1:] * array[:, :-1])
+    assert "kernel [300, 597]" in capsys.readouterr().err

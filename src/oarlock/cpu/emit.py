@@ -112,7 +112,14 @@ class Emitter:
             dtype = self.facts.dtypes[number]
             lanes = span.lanes if self.last in self.facts.stream_axes(stream) else 0
             value = to_memory(known[number], dtype).splat(lanes)
-            self._pointer(stream, dtype, span).store(value, span.mask)
+            pointer = self._pointer(stream, dtype, span)
+            if span.mask and lanes and not pointer.lanes and self.main_lanes > lanes:
+                with self.builder.when(partly := (~span.mask).any()):
+                    pointer.store(value, span.mask)
+                with self.builder.when(~partly):  # a masked store is slow even if it is whole
+                    pointer.store(value)
+            else:
+                pointer.store(value, span.mask)
 
     def _new_stack(self, dtype: DType) -> Value:
         element = memory_type(dtypes.computed_in(dtype))

@@ -12,6 +12,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from oarlock.core import dtypes, tracked
+from oarlock.core.sizes import Shape
 from oarlock.kernels.expr import Access, Buffer, Expr, cost_of
 from oarlock.kernels.grouping import Group
 from oarlock.kernels.steps import Store
@@ -129,6 +130,16 @@ class _Code:
         return self._numbered[expr]
 
 
+def _last_run(shape: Shape, axes: list[int], accesses: Collection[Access]) -> int:
+    """The extent of the last axis, with those before it that every access walks as its sequel."""
+    run = shape[axes[-1]]
+    for axis in axes[-2::-1]:
+        if any(a.strides[axis] != a.strides[axes[-1]] * run for a in accesses):
+            break
+        run *= shape[axis]
+    return run
+
+
 def _axis_order(group: Group, accesses: Collection[Access]) -> list[int]:
     axes = [axis for axis, size in enumerate(group.shape) if size > 1]
     if not axes or group.product:
@@ -136,7 +147,8 @@ def _axis_order(group: Group, accesses: Collection[Access]) -> list[int]:
     vector = axes[-1]
     units = [a.strides for a in accesses if a.buffer and a.strides[vector] not in (0, 1)]
     if group.shape[vector] < 4 and not group.reduced:  # too short for a vector
-        vector = max(axes[-2:], key=lambda axis: group.shape[axis])
+        if _last_run(group.shape, axes, accesses) < 4:
+            vector = max(axes[-2:], key=lambda axis: group.shape[axis])
     elif group.shape[vector] <= 4 and vector in group.reduced:
         kept = [axis for axis in axes if axis not in group.reduced]
         vector = kept[-1] if kept and group.shape[kept[-1]] >= 8 else vector
