@@ -114,9 +114,11 @@ def _compressed(values: np.ndarray, rows: np.ndarray, cols: np.ndarray, *shape: 
     return csr_array((values, (rows, cols)), shape)
 
 
-def _product(x: Any, y: Any) -> Any:
-    """With each row in order: turning a product by columns into rows is quicker than a sort."""
-    return (x.tocsc() @ y.tocsc()).tocsr()
+def _product(x: np.ndarray, y: np.ndarray, *indices: np.ndarray, sides: Shape) -> Any:
+    """With each row in order: transposing the product of the transposes is quicker than a sort."""
+    (i, left, right, j), (height, depth, width) = indices, sides
+    flipped = _compressed(y, j, right, width, depth) @ _compressed(x, left, i, depth, height)
+    return flipped.T.tocsr()
 
 
 def _rows_of(matrix: Any) -> np.ndarray:
@@ -135,9 +137,8 @@ def _elements(matrix: Any, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
 def _product_places_kernel(
     i: np.ndarray, left: np.ndarray, right: np.ndarray, j: np.ndarray
 ) -> np.ndarray:
-    depth = _extent(left, right)
-    x = _compressed(np.ones(len(i), bool), i, left, _extent(i), depth)
-    product = _product(x, _compressed(np.ones(len(j), bool), right, j, depth, _extent(j)))
+    sides = _extent(i), _extent(left, right), _extent(j)
+    product = _product(np.ones(len(i), bool), np.ones(len(j), bool), i, left, right, j, sides=sides)
     return np.stack([_rows_of(product), product.indices])
 
 
@@ -159,14 +160,13 @@ def _probed(x: Any, y: Any, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
 def _sampled_kernel(x: np.ndarray, y: np.ndarray, *indices: np.ndarray) -> np.ndarray:
     i, left, right, j, rows, cols = indices
     height, depth, width = _extent(i, rows), _extent(left, right), _extent(j, cols)
-    a = _compressed(x, i, left, height, depth)
     across, down = np.bincount(i, minlength=height)[rows], np.bincount(j, minlength=width)[cols]
     whole = np.bincount(left, minlength=depth) @ np.bincount(right, minlength=depth)
     if whole <= _PROBE_COST * np.minimum(across, down).sum():
-        return _elements(_product(a, _compressed(y, right, j, depth, width)), rows, cols)
+        return _elements(_product(x, y, *indices[:4], sides=(height, depth, width)), rows, cols)
     # The whole product is far larger than what is wanted of it, as it can be in a gradient.
-    b, result = _compressed(y, j, right, width, depth), np.empty(len(rows), x.dtype)
-    short = across <= down
+    a, b = _compressed(x, i, left, height, depth), _compressed(y, j, right, width, depth)
+    short, result = across <= down, np.empty(len(rows), x.dtype)
     result[short] = _probed(a, b, rows[short], cols[short])
     result[~short] = _probed(b, a, cols[~short], rows[~short])
     return result

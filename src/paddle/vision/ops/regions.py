@@ -11,7 +11,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from oarlock.core import dtypes
+from oarlock.core.dtypes import DType
 from oarlock.core.errors import RangeError
+from oarlock.core.fusion import fused
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import creation, indexing, maps, regions, views
 from oarlock.primitives.arithmetic import maximum, trunc, where
@@ -90,6 +92,13 @@ def roi_pool(
     return where(filled, indexing.take(views.flatten(x), places), 0)
 
 
+@fused
+def _even_weights(edges: Tensor, size: Any, dtype: DType) -> Tensor:
+    first, after, pixels = edges[..., :1], edges[..., 1:], creation.iota(size)
+    share = 1 / maps.cast(maximum(after - first, 1), dtype)
+    return where((pixels >= first) & (pixels < after), share, 0)
+
+
 @operator(method=False)
 def psroi_pool(
     x: Tensor,
@@ -108,9 +117,7 @@ def psroi_pool(
     for start, end, grid in axes:
         start, end = _rounded(start) * spatial_scale, (_rounded(end) + 1) * spatial_scale
         edges = regions.bin_edges(start, maximum(end - start, 0.1), whole=False, **grid)
-        first, after, pixels = edges[..., :1], edges[..., 1:], creation.iota(grid["size"])
-        inside = maps.cast((pixels >= first) & (pixels < after), start.dtype)
-        weights.append(inside / maps.cast(maximum(after - first, 1), start.dtype))
+        weights.append(_even_weights(edges, grid["size"], start.dtype))
     return regions.weighted_bins(x, owners, *weights, separate=True)
 
 
