@@ -11,11 +11,13 @@ from oarlock.core.primitive import Primitive
 from oarlock.core.state import settings
 from oarlock.cuda import libraries, unfused
 from oarlock.cuda.libraries import blas, dnn
+from oarlock.primitives import attention, flash
 from paddle import fft, linalg
 
 
 @pytest.fixture(autouse=True)
-def _libraries(gpu):
+def _libraries(gpu, monkeypatch):
+    monkeypatch.setattr(flash, "FEWEST_QUERIES", 2)
     if not devices.is_real():
         vendors.install()
 
@@ -115,6 +117,13 @@ def test_attention_runs_on_cudnn(cudnn):
 
 
 @pytest.mark.slow
+def test_a_step_of_decoding_plans_nothing_on_cudnn(cudnn):
+    q, k, v = heads()
+    agree(F.scaled_dot_product_attention, q[:, :1], k, v, dtype="bfloat16", order=0)
+    assert not dnn._planned.cache_info().currsize
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("declined", [["sdpa"], ["sdpa_backward"], ["sdpa", "sdpa_backward"]])
 def test_attention_that_cudnn_declines(cudnn, declined):
     cudnn._declined.update(declined)
@@ -146,8 +155,6 @@ def test_attention_to_second_order():
 
 @pytest.mark.slow
 def test_attention_in_tiles(monkeypatch):
-    from oarlock.primitives import attention
-
     monkeypatch.setattr(attention, "GPU_TILE", 64)
     agree(causal, *heads(), tolerance=1e-4)
 

@@ -26,6 +26,7 @@ from oarlock.primitives.creation import constant, iota
 
 RUN = 8  # half-precision elements in 16 bytes, of which a head's size must be a multiple
 _LARGEST_HEAD = 256
+FEWEST_QUERIES = 64  # cuDNN compiles for each length, which would stall every step of decoding
 _HIDDEN = -65504.0  # a library's running maximum is not safe from infinite or huge biases
 
 
@@ -138,6 +139,8 @@ def _suits(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> bool:
     if not (q.dtype.is_half and devices.is_on_gpu(q)) or (mask is not None and mask._node):
         return False
     if not sizes.is_known((q._shape[2:], k._shape[2:], v._shape[2:])) or not k._shape[2]:
+        return False
+    if sizes.is_known(q._shape[1]) and q._shape[1] < FEWEST_QUERIES:
         return False
     return all(0 < x._shape[3] <= _LARGEST_HEAD and not x._shape[3] % RUN for x in (q, v))
 

@@ -23,7 +23,7 @@ def install():
     """Add them to the stand-in for CuPy, which must be on the import path."""
     cupy = importlib.import_module("cupy")
     from gpu.vendors import arrays, cublas, cudnn, memory, nccl
-    from oarlock.cuda.libraries import blas
+    from oarlock.cuda.libraries import routines
 
     for name, member in vars(arrays.Methods).items():
         if callable(member) or isinstance(member, property):
@@ -37,4 +37,4 @@ def install():
     cupy.cuda.Device, cupy.cuda.Stream.record = memory.Device, memory.record
     cupy.cuda.nccl = sys.modules["cupy.cuda.nccl"] = nccl
     sys.modules["cudnn"] = cudnn
-    blas._open = lambda: cublas.library
+    routines.load = {"cublas": cublas.library, "cudart": None}.__getitem__

@@ -217,6 +217,9 @@ class pygraph:
     def create_execution_plans(self, heuristics=None):
         self._advance(3)
 
+    def deselect_engines(self, engine_names):
+        assert self._stage == 3 and type(engine_names) is list
+
     def deselect_numeric_notes(self, notes):
         assert self._stage == 3
         self._barred += notes

@@ -10,13 +10,13 @@ import functools
 import itertools
 import math
 import threading
-import warnings
 from collections.abc import Sequence
 from ctypes import c_int, c_longlong, c_size_t, c_void_p
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from oarlock.cuda.libraries import routines
 from oarlock.cuda.libraries.routines import Operand, Routine, dense, options
 
 CONSTANTS = {
@@ -66,22 +66,12 @@ _FEW_CALLS, _MOST_CALLS = 4, 1024
 _LARGE_WORK = 1 << 27  # multiplications, from which a product gets the workspace that Hopper likes
 
 
-def _open() -> Any:
-    """The copy that CuPy loads, or None."""
-    try:
-        from cuda import pathfinder
-
-        return ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib("cublas").abs_path)
-    except (ImportError, OSError, RuntimeError) as error:
-        message = f"cuBLAS does not load, so slower kernels multiply matrices: {error}"
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return None
-
-
 @functools.cache
 def _library() -> Any:
-    if (library := _open()) is None:
-        return None
+    try:
+        library = routines.load("cublas")
+    except (ImportError, OSError, RuntimeError) as error:
+        return routines.warn("cuBLAS does not load", error)
     for name, types in SIGNATURES.items():
         function = getattr(library, name)
         function.argtypes, function.errcheck = types, functools.partial(_check, name)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import functools
 import threading
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from oarlock.cuda.libraries import routines
 from oarlock.cuda.libraries.routines import Ints, Routine
 
 TYPES = {"float16": "HALF", "bfloat16": "BFLOAT16", "float32": "FLOAT", "float64": "DOUBLE"}
 _PLANS_KEPT = 512
+# The front end's own engines for attention, which it writes in Python, import PyTorch.
+_OTHER_ENGINES = ["sdpa_fwd_", "sdpa_bwd_"]
 _lock = threading.RLock()  # a handle serves one thread at a time
 
 
@@ -44,9 +46,12 @@ def _frontend() -> Any:
     try:
         import cudnn
 
-        return cudnn if cudnn.backend_version() >= 90000 else None
-    except (ImportError, OSError, RuntimeError):
-        return None
+        routines.load("cudart")  # the front end opens it by name alone, which misses a wheel's
+        if (found := cudnn.backend_version()) < 90000:
+            raise ImportError(f"its version is {found}")
+    except (ImportError, OSError, RuntimeError) as error:
+        return routines.warn("cuDNN 9 does not load", error)
+    return cudnn
 
 
 def version() -> int | None:
@@ -94,6 +99,7 @@ def _planned(device: int, request: Request) -> tuple[Any, list[Any]] | None:
         graph.validate()
         graph.build_operation_graph()
         graph.create_execution_plans([cudnn.heur_mode.A, cudnn.heur_mode.FALLBACK])
+        graph.deselect_engines(_OTHER_ENGINES)
         if request.barred:
             graph.deselect_numeric_notes([getattr(cudnn.numerical_note, n) for n in request.barred])
         if request.workspace_limit is not None:
@@ -102,10 +108,8 @@ def _planned(device: int, request: Request) -> tuple[Any, list[Any]] | None:
         graph.build_plans()
     except cudnn.cudnnGraphNotSupportedError:
         return None
-    except (RuntimeError, ValueError, ImportError) as error:
-        message = f"cuDNN failed to plan {request.operation}, so a slower kernel runs it: {error}"
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return None
+    except Exception as error:
+        return routines.warn(f"cuDNN failed to plan {request.operation}", error)
     return graph, tensors
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -47,6 +49,17 @@ def dense(shape: Sequence[int], order: Sequence[int]) -> Ints:
     for axis in reversed(order):
         strides[axis], step = step, step * shape[axis]
     return tuple(strides)
+
+
+def load(name: str) -> Any:
+    """A library of the CUDA toolkit, from where CuPy would take it."""
+    from cuda import pathfinder
+
+    return ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib(name).abs_path)
+
+
+def warn(what: str, error: Exception) -> Any:
+    warnings.warn(f"{what}, so slower kernels run instead: {error}", RuntimeWarning, stacklevel=3)
 
 
 class Options(NamedTuple):
