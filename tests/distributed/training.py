@@ -214,7 +214,12 @@ def check_model():
     model, optimizer = paddle.Model(layers), adam(whole)
     model.prepare(adam(layers), nn.CrossEntropyLoss(), paddle.metric.Accuracy())
     model.fit(
-        paddle.io.TensorDataset([x, y]), None, 6 // SIZE, shuffle=False, verbose=0, num_workers=1
+        paddle.io.TensorDataset([x.cpu(), y.cpu()]),
+        None,
+        6 // SIZE,
+        shuffle=False,
+        verbose=0,
+        num_workers=1,
     )
     for rows in slice(6), slice(6, 12):
         nn.functional.cross_entropy(whole(x[rows]), y[rows]).backward()

@@ -7,6 +7,7 @@ import collections
 import contextlib
 import copy
 import itertools
+import math
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,14 +15,17 @@ from typing import Any
 
 import numpy as np
 
-from oarlock.core import autograd, memory
+from oarlock.core import autograd, devices, memory
+from oarlock.core.devices import HOST
 from oarlock.core.state import quiet, using
 from oarlock.core.tape import Node, serials
 from oarlock.core.tensor import Tensor, wrap
 from oarlock.primitives import maps
+from oarlock.primitives.transfers import transfer
 from paddle.distributed._channel import Channel, Operation
 
 _FORWARDS_KEPT = 1024
+_RUN = 4  # on a GPU a gradient starts at a multiple of this, for kernels that load 16 bytes
 
 _reducers: weakref.WeakValueDictionary[int, Reducer] = weakref.WeakValueDictionary()
 _busy: set[int] = set()  # the threads that are in a backward pass
@@ -33,30 +37,43 @@ class _Bucket:
     def __init__(self, channel: Channel, parameters: list[Tensor], owner: int | None) -> None:
         self.channel, self.parameters, self.owner = channel, parameters, owner
         self.awaited = set(parameters)
-        self._ends = list(itertools.accumulate(p._data.size for p in parameters))
+        self._place = channel.place_for(parameters[0])
+        run = 1 if self._place is HOST else _RUN
+        counts = [-(-math.prod(p._shape) // run) * run for p in parameters]
+        self._starts = list(itertools.accumulate(counts, initial=0))
         self.had = np.zeros(len(parameters), np.int32)  # 1 for each that had a gradient here
-        self._flat: np.ndarray | None = None
+        self._flat: Any = None
         self._operation = Operation()
 
-    def _slots(self, flat: np.ndarray) -> Iterator[tuple[Tensor, np.ndarray]]:
-        for parameter, part in zip(self.parameters, np.split(flat, self._ends[:-1])):
-            yield parameter, part.reshape(parameter._shape)
+    def _slots(self, flat: Any) -> Iterator[tuple[Tensor, Any]]:
+        for parameter, start in zip(self.parameters, self._starts):
+            shape = parameter._shape
+            yield parameter, flat[start : start + math.prod(shape)].reshape(shape)
+
+    def _pack(self, data: Any, slot: Any) -> None:
+        """NCCL divides by the number of ranks itself, which MPI does not."""
+        data = devices.moved(data, self._place)
+        if self._place is not HOST:
+            slot[...] = maps.widened(wrap(data))._data
+            return
+        if not data.flags.c_contiguous:
+            data = maps.copy.evaluate([data], {})
+        quiet().run(np.multiply, data, 1 / self.channel.size, out=slot, dtype=slot.dtype)
 
     def send(self) -> None:
         """Take the gradients from the parameters, and start to average them."""
         dtype = self.parameters[0].dtype
         wide = np.dtype(np.float32) if dtype.is_half else self.parameters[0]._data.dtype
-        flat = memory.empty((self._ends[-1],), wide)
+        empty, op = (memory.empty, "SUM") if self._place is HOST else (self._place.empty, "AVG")
+        flat = empty((self._starts[-1],), wide)
         for index, (parameter, slot) in enumerate(self._slots(flat)):
             if has_gradient(parameter):
-                data, self.had[index] = parameter.__dict__.pop("_grad")._data, 1
-                if not data.flags.c_contiguous:
-                    data = maps.copy.evaluate([data], {})
-                quiet().run(np.multiply, data, 1 / self.channel.size, out=slot, dtype=wide)
+                self._pack(parameter.__dict__.pop("_grad")._data, slot)
+                self.had[index] = 1
             else:
-                slot[...] = 0
-        call = f"DataParallel({flat.size} x {dtype.label}, {self.owner})"
-        self._operation = self.channel.reduce(call, {self.owner: flat}, "SUM", sync=False)
+                slot[...] = np.zeros((), wide)
+        call = f"DataParallel({len(flat)} x {dtype.label}, {self.owner})"
+        self._operation = self.channel.reduce(call, {self.owner: flat}, op, sync=False)
         self._flat = flat if self.owner in (None, self.channel.rank) else None
 
     def receive(self, used: Iterable[int]) -> None:
@@ -66,7 +83,8 @@ class _Bucket:
         slots = self._slots(flat) if flat is not None else ((p, None) for p in self.parameters)
         for (parameter, slot), is_used in zip(slots, used):
             if is_used and slot is not None:
-                autograd.add_to_grad(parameter, maps.cast(wrap(slot), parameter.dtype))
+                average = maps.cast(wrap(slot), parameter.dtype)
+                autograd.add_to_grad(parameter, transfer(average, devices.of(parameter._data)))
             elif is_used and parameter._grad is None:
                 parameter._grad = autograd.cleared(parameter)
 
@@ -123,7 +141,7 @@ class Reducer:
         for parameter in self._parameters():
             if parameter._node is None or getattr(parameter, "no_sync", False):
                 continue
-            key = parameter.dtype, self.owners.get(parameter)
+            key = parameter.dtype, self.owners.get(parameter), devices.of(parameter._data)
             members, size = filling.get(key, ([], 0))
             size += parameter._data.nbytes
             if not members or size > self._sizes[members is lists[0]]:

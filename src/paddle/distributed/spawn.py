@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from oarlock.core import system
+from paddle.device import build
+from paddle.distributed._environment import backends
 
 _RANK = "import sys; from paddle.distributed.spawn import _serve; _serve(sys.argv[1])"
 
@@ -22,7 +24,7 @@ _RANK = "import sys; from paddle.distributed.spawn import _serve; _serve(sys.arg
 class MultiprocessContext:
     """The ranks that `spawn` started. When this process exits, it waits for all but daemons."""
 
-    def __init__(self, call: bytes, count: int, daemon: bool) -> None:
+    def __init__(self, call: bytes, count: int, daemon: bool, gpus: str | None) -> None:
         from multiprocessing.spawn import get_preparation_data
 
         from paddle.distributed.launch._job import Job
@@ -31,7 +33,7 @@ class MultiprocessContext:
         preparation["authkey"] = bytes(preparation["authkey"])
         self._folder = tempfile.TemporaryDirectory(prefix="oarlock-spawn-")
         Path(self._folder.name, "call").write_bytes(pickle.dumps((preparation, call)))
-        self._job = Job([sys.executable, "-u", "-c", _RANK, self._folder.name], count)
+        self._job = Job([sys.executable, "-u", "-c", _RANK, self._folder.name], count, gpus=gpus)
         self._at_exit = self._stop if daemon else self.join
         try:
             self._process = self._job.start()
@@ -88,18 +90,24 @@ def spawn(
     daemon: bool = False,
     **options: Any,
 ) -> MultiprocessContext:
-    """Call `func(*args)` in `nprocs` new processes, by default one for each core.
+    """Call `func(*args)` in `nprocs` new processes, by default one for each GPU, or core.
 
     They import the main module anew, so guard its work with `if __name__ == "__main__"`.
     """
-    known = {"start_method": ("spawn",), "backend": ("auto", "gloo", "mpi")}
+    known = {"start_method": ("spawn",), "backend": ("auto", *backends())}
+    present = build.device_count() if build.is_compiled_with_cuda() else 0
+    gpus = options.pop("gpus", None) if present else None
+    gpus = None if gpus is None else str(gpus)
+    if gpus is not None and not set(gpus.split(",")) <= set(map(str, range(present))):
+        raise ValueError(f"spawn: gpus must be a list such as '0,1', below {present}; got {gpus!r}")
     for name, value in options.items():
         if value is not None and value not in known.get(name, ()):
             raise ValueError(f"spawn: {name}={value!r} is not supported")
     if not isinstance(nprocs, int) or (nprocs < 1 and nprocs != -1):
         raise ValueError(f"spawn: nprocs must be positive or -1, got {nprocs!r}")
-    count = system.thread_count() if nprocs == -1 else nprocs
-    context = MultiprocessContext(pickle.dumps((func, tuple(args))), count, daemon)
+    usual = len(gpus.split(",")) if gpus else present or system.thread_count()
+    count = usual if nprocs == -1 else nprocs
+    context = MultiprocessContext(pickle.dumps((func, tuple(args))), count, daemon, gpus)
     if join:
         context.join()
     return context

@@ -9,9 +9,8 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
-import numpy as np
-
-from oarlock.core import memory
+from oarlock.core import devices, memory
+from oarlock.core.devices import HOST
 from oarlock.core.errors import ArgumentError
 from oarlock.core.state import using
 from oarlock.core.tensor import Tensor, wrap
@@ -31,7 +30,7 @@ class Task:
         self,
         operation: Operation | None = None,
         targets: Sequence[Tensor] = (),
-        results: Callable[[], Sequence[np.ndarray]] = tuple,
+        results: Callable[[], Sequence[Any]] = tuple,
         sync: bool = True,
     ) -> None:
         self._operation, self._targets, self._results = operation, targets, results
@@ -127,18 +126,18 @@ def check_list(name: str, tensors: Any, count: int, like: Tensor | None = None) 
     return list(tensors)
 
 
-def flat_copy(tensor: Tensor) -> np.ndarray:
-    """Its elements in row-major order, in memory of their own."""
-    array = writes.array_of(tensor)
+def flat_copy(tensor: Tensor, place: Any = HOST) -> Any:
+    """Its elements in row-major order, in memory of their own on the device `place`."""
+    array = devices.moved(writes.memory_of(tensor), place)
     copy = memory.copy(array) if array.flags.c_contiguous else maps.copy.evaluate([array], {})
-    return copy.reshape(-1)
+    return copy.reshape((math.prod(copy.shape),))
 
 
-def room_for(tensor: Tensor) -> np.ndarray:
-    array = writes.array_of(tensor)
-    return memory.empty((array.size,), array.dtype)
+def room_for(tensor: Tensor, place: Any = HOST) -> Any:
+    array, empty = writes.memory_of(tensor), memory.empty if place is HOST else place.empty
+    return empty((math.prod(array.shape),), array.dtype)
 
 
-def fill(target: Tensor, flat: np.ndarray) -> None:
+def fill(target: Tensor, flat: Any) -> None:
     with using(None, grad=False):
         writes.write(target, wrap(flat.reshape(target._shape)), consume=True)

@@ -11,7 +11,7 @@ from typing import Any
 
 from oarlock.core.errors import AssertedError
 from paddle.distributed._channel import Channel, refuse_in_graph
-from paddle.distributed._environment import position
+from paddle.distributed._environment import backends, position, select_gpu
 
 _TIMEOUT = datetime.timedelta(seconds=1800)
 _groups: dict[int, Group] = {}
@@ -82,9 +82,10 @@ def place_of(name: str, rank: Any, channel: Channel) -> int:
 def init_parallel_env(nccl_config: Any = None) -> Group | None:
     """Join the job's other ranks. Returns the group of all, or None in a world of one."""
     if nccl_config is not None:
-        raise NotImplementedError("init_parallel_env: nccl_config needs GPUs")
+        raise NotImplementedError("init_parallel_env: nccl_config is not supported")
     if 0 not in _groups and (size := position().size) > 1:
         refuse_in_graph("init_parallel_env")
+        select_gpu()
         _groups[0] = Group(0, list(range(size)))
     return _groups.get(0)
 
@@ -120,8 +121,10 @@ def new_group(
 
     An operation of the group that waits for longer than `timeout` raises TimeoutError.
     """
-    if str(backend).lower() not in ("none", "mpi", "gloo") or nccl_comm_init_option or nccl_config:
-        raise NotImplementedError(f"new_group: runs on MPI, without NCCL; got backend {backend!r}")
+    if str(backend).lower() not in backends():
+        raise NotImplementedError(f"new_group: there is no backend {backend!r} here")
+    if nccl_comm_init_option or nccl_config:
+        raise NotImplementedError("new_group: nccl_comm_init_option and nccl_config")
     if not isinstance(timeout, datetime.timedelta):
         raise TypeError(f"new_group: timeout must be a timedelta, got {timeout!r}")
     refuse_in_graph("new_group")
@@ -140,7 +143,7 @@ def get_group(id: int = 0) -> Group | None:
 
 
 def get_backend(group: Group | None = None) -> str:
-    """What carries the group's data: "MPI"."""
+    """What connects the group: "MPI". The data of tensors on GPUs goes by NCCL."""
     return resolved("get_backend", group).backend
 
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
-from oarlock.core.tensor import Tensor, wrap
-from paddle.distributed._channel import Channel
+from oarlock.core import devices
+from oarlock.core.tensor import Tensor
+from oarlock.primitives.creation import zeros_like
+from paddle.distributed._channel import Channel, Operation
 from paddle.distributed.communication._tasks import (
     Task,
     channel_of,
@@ -28,19 +29,20 @@ __all__ = ["all_gather", "alltoall", "alltoall_single", "barrier", "broadcast", 
 def _outputs(name: str, given: Any, models: list[Tensor]) -> list[Tensor]:
     """The tensors of the list `given`, which if it is empty gets new ones like `models`."""
     if isinstance(given, list) and not given:
-        given += [wrap(np.zeros(model._shape, model._data.dtype)) for model in models]
+        given += [devices.beside(model, zeros_like, model) for model in models]
     return check_list(name, given, len(models))
 
 
 def _exchange(
-    channel: Channel,
+    exchange: Callable[..., Operation],
+    place: Any,
     call: str,
-    sends: dict[int, np.ndarray],
+    sends: dict[int, Any],
     targets: dict[int, Tensor],
     sync: bool,
 ) -> Task:
-    receives = {rank: room_for(target) for rank, target in targets.items()}
-    operation = channel.exchange(call, sends, receives, sync)
+    receives = {rank: room_for(target, place) for rank, target in targets.items()}
+    operation = exchange(call, sends, receives, sync)
     return Task(operation, list(targets.values()), lambda: list(receives.values()), sync)
 
 
@@ -62,9 +64,8 @@ def broadcast(tensor: Tensor, src: int, group: Group | None = None, sync_op: boo
     call = f"broadcast({kind_of(checked('broadcast', tensor))}, {src})"
     if channel.size == 1:
         return Task(sync=sync_op)
-    flat, targets = (
-        (flat_copy(tensor), []) if root == channel.rank else (room_for(tensor), [tensor])
-    )
+    make, targets = (flat_copy, []) if root == channel.rank else (room_for, [tensor])
+    flat = make(tensor, channel.place_for(tensor))
     return Task(channel.broadcast(call, flat, root, sync_op), targets, lambda: [flat], sync_op)
 
 
@@ -75,8 +76,9 @@ def all_gather(
     """Put each rank's `tensor` in `tensor_list`, which is empty or has a tensor for each rank."""
     channel = channel_of("all_gather", group)
     targets = _gathered("all_gather", tensor_list, checked("all_gather", tensor), channel.size)
-    sends = dict.fromkeys(targets, flat_copy(tensor))
-    return _exchange(channel, f"all_gather({kind_of(tensor)})", sends, targets, sync_op)
+    place, call = channel.place_for(tensor), f"all_gather({kind_of(tensor)})"
+    sends = dict.fromkeys(targets, flat_copy(tensor, place))
+    return _exchange(channel.exchange, place, call, sends, targets, sync_op)
 
 
 @for_members
@@ -90,9 +92,10 @@ def gather(
     """`all_gather`, which fills only the list of `dst`."""
     channel = channel_of("gather", group)
     root = place_of("gather", dst, channel)
-    sends = {root: flat_copy(checked("gather", tensor))}
+    call = f"gather({kind_of(checked('gather', tensor))}, {dst})"
     targets = _gathered("gather", gather_list, tensor, channel.size) if root == channel.rank else {}
-    return _exchange(channel, f"gather({kind_of(tensor)}, {dst})", sends, targets, sync_op)
+    sends = {root: flat_copy(tensor, place := channel.place_for(tensor))}
+    return _exchange(channel.exchange, place, call, sends, targets, sync_op)
 
 
 @for_members
@@ -108,7 +111,9 @@ def scatter(
     root = place_of("scatter", src, channel)
     call = f"scatter({kind_of(checked('scatter', tensor))}, {src})"
     parts = check_list("scatter", tensor_list, channel.size, tensor) if root == channel.rank else []
-    return _exchange(channel, call, dict(enumerate(map(flat_copy, parts))), {root: tensor}, sync_op)
+    place = channel.place_for(tensor)
+    sends = {rank: flat_copy(part, place) for rank, part in enumerate(parts)}
+    return _exchange(channel.exchange, place, call, sends, {root: tensor}, sync_op)
 
 
 def _check_exchange(name: str, channel: Channel, tensors: list[Tensor], own: Sequence[int]) -> str:
@@ -137,16 +142,20 @@ def alltoall(
     outputs = _outputs("alltoall", out_tensor_list, inputs)
     own = [math.prod(side[channel.rank]._shape) for side in (inputs, outputs)]
     call = _check_exchange("alltoall", channel, inputs + outputs, own)
-    sends = dict(enumerate(map(flat_copy, inputs)))
-    return _exchange(channel, call, sends, dict(enumerate(outputs)), sync_op)
+    place = channel.place_for(inputs[0])
+    sends = {rank: flat_copy(part, place) for rank, part in enumerate(inputs)}
+    return _exchange(
+        channel.exchange_unequal, place, call, sends, dict(enumerate(outputs)), sync_op
+    )
 
 
-def _split(flat: np.ndarray, tensor: Tensor, sizes: Any, count: int) -> dict[int, np.ndarray]:
+def _split(flat: Any, tensor: Tensor, sizes: Any, count: int) -> dict[int, Any]:
     rows = tensor._shape[0] if tensor.ndim else 1
     sizes = list(sizes or [rows // count] * count)
     if len(sizes) != count or sum(sizes) != rows or min(sizes) < 0:
         raise ValueError(f"alltoall_single: cannot split {rows} rows as {sizes} for {count} ranks")
-    return dict(enumerate(np.split(flat, np.cumsum(sizes)[:-1] * math.prod(tensor._shape[1:]))))
+    edges = itertools.accumulate([n * math.prod(tensor._shape[1:]) for n in sizes], initial=0)
+    return {rank: flat[low:high] for rank, (low, high) in enumerate(itertools.pairwise(edges))}
 
 
 @for_members
@@ -160,10 +169,12 @@ def alltoall_single(
 ) -> Task:
     """`alltoall` of runs of rows, which are equal unless their sizes are given."""
     name = "alltoall_single"
-    channel, flat = channel_of(name, group), room_for(checked(name, out_tensor))
-    sends = _split(flat_copy(checked(name, in_tensor)), in_tensor, in_split_sizes, channel.size)
+    channel = channel_of(name, group)
+    place = channel.place_for(checked(name, in_tensor))
+    flat = room_for(checked(name, out_tensor), place)
+    sends = _split(flat_copy(in_tensor, place), in_tensor, in_split_sizes, channel.size)
     receives = _split(flat, out_tensor, out_split_sizes, channel.size)
-    own = [side[channel.rank].size for side in (sends, receives)]
+    own = [len(side[channel.rank]) for side in (sends, receives)]
     call = _check_exchange(name, channel, [in_tensor, out_tensor], own)
-    operation = channel.exchange(call, sends, receives, sync_op)
+    operation = channel.exchange_unequal(call, sends, receives, sync_op)
     return Task(operation, [out_tensor], lambda: [flat], sync_op)

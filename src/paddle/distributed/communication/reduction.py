@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from oarlock.core.state import quiet
-from oarlock.core.tensor import Tensor
+from oarlock.core.devices import HOST
+from oarlock.core.state import quiet, using
+from oarlock.core.tensor import Tensor, wrap
+from oarlock.primitives import maps
 from paddle.distributed._channel import Channel
 from paddle.distributed.communication._tasks import (
     Task,
@@ -50,10 +53,10 @@ class _Reduction:
             raise TypeError(f"{name}: {self.op} is not defined for {tensor.dtype.label}")
         self._compares = kind == "f" and self.op in ("MAX", "MIN")
         self._averages_integers = kind != "f" and kind != "c" and self.op == "AVG"
-        self._wide, self.mpi_op = self._dtype, self.op.replace("AVG", "SUM")
+        self._wide, self.native_op = self._dtype, self.op.replace("AVG", "SUM")
         if kind == "b":
             self._wide = np.dtype(np.uint8)
-            self.mpi_op = "MAX" if self.op in ("SUM", "MAX") else "MIN"
+            self.native_op = "MAX" if self.op in ("SUM", "MAX") else "MIN"
         elif kind == "f" and self._dtype.itemsize < 4:
             self._wide = np.dtype(np.float32)
         elif self._dtype.itemsize < 4 or (self._averages_integers and self._dtype.itemsize < 8):
@@ -77,6 +80,29 @@ class _Reduction:
         return flat.astype(self._dtype, copy=False)
 
 
+class _OnGpus:
+    """A ReduceOp that NCCL has. It too leaves the maximum with a NaN open."""
+
+    def __init__(self, op: str, tensor: Tensor, place: Any) -> None:
+        self.native_op, self._dtype, self._place = op, tensor.dtype, place
+
+    @staticmethod
+    def has(op: str, tensor: Tensor) -> bool:
+        dtype = tensor.dtype
+        if dtype.label in ("int32", "int64"):
+            return op != "AVG"
+        if dtype.kind == "f" and not dtype.numpy_only:
+            return op not in ("MAX", "MIN")
+        return dtype.kind == "c" and op != "PROD"
+
+    def encode(self, tensor: Tensor) -> Any:
+        with using(None, grad=False):
+            return flat_copy(maps.widened(tensor), self._place)
+
+    def decode(self, flat: Any, count: int) -> Any:
+        return maps.cast(wrap(flat), self._dtype)._data
+
+
 def _reduce(
     name: str,
     channel: Channel,
@@ -86,16 +112,19 @@ def _reduce(
     sync: bool,
 ) -> Task:
     """Each of `parts` is combined on the rank that is its key, or on all, and lands in `tensor`."""
-    how = _Reduction(name, op, checked(name, tensor))
+    how: Any = _Reduction(name, op, checked(name, tensor))
     if channel.size == 1 and all(part is tensor for part in parts.values()):
         return Task(sync=sync)
+    op_name = how.op
+    if _OnGpus.has(op_name, tensor) and (place := channel.place_for(tensor)) is not HOST:
+        how = _OnGpus(op_name, tensor, place)
     flats = {root: quiet().run(how.encode, part) for root, part in parts.items()}
     roots = [channel.ranks[root] for root in parts if root is not None and len(parts) == 1]
-    call = f"{name}({', '.join([kind_of(tensor), how.op, *map(str, roots)])})"
-    operation = channel.reduce(call, flats, how.mpi_op, sync)
+    call = f"{name}({', '.join([kind_of(tensor), op_name, *map(str, roots)])})"
+    operation = channel.reduce(call, flats, how.native_op, sync)
     own = [flats[root] for root in (None, channel.rank) if root in flats]
 
-    def results() -> list[np.ndarray]:
+    def results() -> list[Any]:
         return [quiet().run(how.decode, flat, channel.size) for flat in own]
 
     return Task(operation, [tensor] * len(own), results, sync)

@@ -35,14 +35,24 @@ def mpi_program(name: str) -> str:
 
 
 class Job:
-    """`count` ranks that run `command`. Without a `log_dir`, their output is this process's."""
+    """`count` ranks that run `command`. Without a `log_dir`, their output is this process's.
 
-    def __init__(self, command: Sequence[str], count: int, log_dir: str | None = None) -> None:
+    gpus: a list such as "0,1", from which the ranks take their GPUs in turn.
+    """
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        count: int,
+        log_dir: str | None = None,
+        gpus: str | None = None,
+    ) -> None:
         self.count, self._processes = count, list[subprocess.Popen[Any]]()
         orders = {
             "command": command,
             "folder": os.getcwd(),
             "log_dir": log_dir and os.path.abspath(log_dir),
+            "gpus": gpus.split(",") if gpus else [],
             "launcher": os.getpid(),
         }
         inherited = {name: value for name, value in os.environ.items() if name not in VARIABLES}

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from paddle.distributed import _faults
-from paddle.distributed._environment import PADDLE_VARIABLES, position
+from paddle.distributed._environment import PADDLE_VARIABLES, SELECTED_GPU, position
 from paddle.distributed.launch._job import ORDERS, log_of
 
 _LINES_SHOWN, _BYTES_SHOWN = 40, 1 << 14
@@ -47,6 +47,8 @@ def main() -> None:
     orders, place = json.loads(os.environ.pop(ORDERS)), position()
     environment = os.environ | dict(zip(PADDLE_VARIABLES, map(str, place)))
     environment |= {"PADDLE_RANK_IN_NODE": str(place.local_rank)}
+    if gpus := orders["gpus"]:
+        environment[SELECTED_GPU] = gpus[place.local_rank % len(gpus)]
     environment[_faults.SUPERVISOR] = str(os.getpid())
     log = orders["log_dir"] and log_of(orders["log_dir"], place.rank)
     with log.open("ab") if log else contextlib.nullcontext() as output:

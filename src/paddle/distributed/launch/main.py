@@ -38,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("--nproc_per_node", type=_positive, help="ranks on this machine (default: 1)")
-    add("--devices", "--gpus", help="a list such as 0,1: one rank for each entry, on the CPU")
+    add("--devices", "--gpus", help="a list such as 0,1: a rank for each entry, on that GPU if any")
     add("--log_dir", default="log", help="the folder for workerlog.RANK (default: log)")
     add("--log_overwrite", type=str.lower, choices=("true", "false"), help="empty the logs first")
     add("--log_level", type=str.upper, default="INFO", help="above INFO, only failures are told")
@@ -93,7 +93,7 @@ def _run(options: argparse.Namespace) -> int:
     script = options.training_script
     python = [sys.executable, "-u"] if script.endswith((".py", ".pyc")) else []
     command = [*python, script, *options.training_script_args]
-    job = Job(command, options.nproc_per_node, options.log_dir)
+    job = Job(command, options.nproc_per_node, options.log_dir, options.devices)
     sizes = {log: log.stat().st_size for log in Path(options.log_dir).glob("workerlog.*")}
     started: _machines.Started
     try:

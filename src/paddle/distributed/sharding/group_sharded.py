@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 import paddle
 from oarlock.core import autograd
 from oarlock.core.errors import AssertedError
 from oarlock.core.tensor import Tensor, wrap
+from oarlock.primitives.writes import array_of
 from paddle.distributed._reducer import Reducer
 from paddle.distributed.communication import ReduceOp, all_gather, all_reduce, broadcast
 from paddle.distributed.communication._tasks import channel_of
@@ -33,11 +33,11 @@ class _Shards:
         self.owners: dict[Tensor, int] = {}
         loads = [0] * group.nranks
         ordered = sorted(
-            optimizer._all_parameters(), key=lambda p: (p.stop_gradient, -p._data.size)
+            optimizer._all_parameters(), key=lambda p: (p.stop_gradient, -math.prod(p._shape))
         )
         for parameter in ordered:
             owner = self.owners[parameter] = loads.index(min(loads))
-            loads[owner] += parameter._data.size
+            loads[owner] += math.prod(parameter._shape)
         self._memory, self._apply = optimizer._memory, optimizer._apply
         for _, options in optimizer._groups():
             if "grad_clip" in options:
@@ -162,7 +162,7 @@ def _whole_state(optimizer: Optimizer, shards: _Shards) -> dict[str, Any]:
     """On the group's first rank, the `state_dict` of an optimizer that was never divided."""
     memory, parameters = optimizer._memory, optimizer._all_parameters()
     own = {
-        index: {name: np.asarray(slot._data) for name, slot in memory.slots[parameter].items()}
+        index: {name: array_of(slot) for name, slot in memory.slots[parameter].items()}
         for index, parameter in enumerate(parameters)
         if parameter in memory.slots and shards.is_own(parameter)
     }
