@@ -5,7 +5,7 @@ import sys
 
 import paddle
 import paddle.distributed as dist
-from gpu import devices, vendors
+from gpu import devices
 
 
 def check_carriers():
@@ -28,8 +28,6 @@ if __name__ == "__main__":
     from distributed.jobs import run_checks
 
     with devices.default_gpu():
-        if not devices.is_real():
-            vendors.install()
         dist.init_parallel_env()
         run_checks(globals())
         for name in sys.argv[1:]:

@@ -5,7 +5,6 @@ import pytest
 
 import paddle
 import paddle.nn.functional as F
-from gpu import devices, vendors
 from oarlock.core.device_array import DeviceArray
 from oarlock.core.primitive import Primitive
 from oarlock.core.state import settings
@@ -16,10 +15,8 @@ from paddle import fft, linalg
 
 
 @pytest.fixture(autouse=True)
-def _libraries(gpu, monkeypatch):
+def _short_queries(gpu, monkeypatch):
     monkeypatch.setattr(flash, "FEWEST_QUERIES", 2)
-    if not devices.is_real():
-        vendors.install()
 
 
 @pytest.fixture
@@ -162,18 +159,19 @@ def test_attention_in_tiles(monkeypatch):
 def test_the_libraries_are_captured_in_a_graph(cudnn, driver):
     from gpu.vendors import cublas
 
-    @paddle.jit.to_static
-    def function(x, w):
-        y = x @ w @ w @ w
-        return causal(y, x, x)
+    def chain(x, w):
+        for _ in range(4):
+            x = causal(x @ w @ w, x, x)
+        return x
 
+    function = paddle.jit.to_static(chain)
     w = paddle.to_tensor(normal(16, 16) / 4, "bfloat16")
     for seed in range(8):
         x = paddle.to_tensor(normal(2, 8, 2, 16, seed=seed), "bfloat16")
         before = driver.calls["replay"], len(cublas.calls), len(cudnn._executed)
         got = function(x, w).cpu()
         after = driver.calls["replay"] - 1, len(cublas.calls), len(cudnn._executed)
-        np.testing.assert_array_equal(got.numpy(), causal(x @ w @ w @ w, x, x).numpy())
+        np.testing.assert_array_equal(got.numpy(), chain(x, w).numpy())
     assert before == after
 
 

@@ -6,7 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from gpu import devices, vendors
+from gpu import devices
 from oarlock.core.devices import HOST, call_on
 from oarlock.core.state import settings
 from oarlock.cuda import libraries
@@ -19,8 +19,6 @@ TOLERANCES = {"float16": 2e-3, "bfloat16": 2e-2, "float32": 1e-5, "complex64": 1
 
 @pytest.fixture
 def device(gpu):
-    if not devices.is_real():
-        vendors.install()
     before = libraries.options()
     routines.configure(cudnn_tf32=False)
     yield settings.device
