@@ -23,7 +23,7 @@ OCR_READY := $(patsubst %/bin/python,%/.ready,\
 OCR_OPTIONS := --peer-python="$(OCR_PEER_PYTHON)" --ocr-python="$(OCR_PYTHON)" --models="$(MODELS)"
 
 .PHONY: demo test test-install test-all test-gpu lint format bench sweep interop setup
-.PHONY: bench-serving interop-ocr
+.PHONY: bench-serving bench-gpu interop-ocr test-packages
 .PHONY: portability portability-widths portability-sse portability-arm64
 
 demo: $(READY)
@@ -44,6 +44,13 @@ test-gpu: $(READY)
 	$(BIN)/python -m pytest tests/gpu -m device -rfEs --device=$(DEVICE) \
 	  $(if $(CONFORMANCE),--conformance="$(CONFORMANCE)") $(ARGS)
 
+test-packages: build/nvidia/.ready
+	PYTHONPATH=build/nvidia $(BIN)/python -m pytest tests/gpu/test_packages.py $(ARGS)
+
+build/nvidia/.ready: tests/gpu/packages.py | $(READY)
+	$(BIN)/python -P $< $(@D)
+	touch $@
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -56,6 +63,12 @@ format: $(READY)
 
 bench: $(READY) $(PEERS_READY)
 	@$(BIN)/python -m benchmarks --peer-python "$(PEER_PYTHON)" $(ARGS)
+
+# PyTorch is fetched only where there is a GPU.
+bench-gpu: $(READY)
+	@if $(BIN)/python -c 'import sys, paddle; sys.exit(not paddle.is_compiled_with_cuda())'; \
+	  then $(MAKE) --silent $(or $(PEERS_READY),$(READY)); fi
+	@$(BIN)/python -m benchmarks.gpu --peer-python "$(PEER_PYTHON)" $(ARGS)
 
 interop: $(READY) $(PEERS_READY) $(LEGACY_READY)
 	$(BIN)/python -m pytest tests/interop -rfEx --peer-python="$(PEER_PYTHON)" \

@@ -25,7 +25,8 @@ class cudnnGraphNotSupportedError(Exception):
 
 
 class Handle:
-    stream = 0
+    def __init__(self):
+        self.stream = 0
 
 
 def backend_version():
@@ -120,9 +121,9 @@ class pygraph:
         assert compute_data_type is wide and isinstance(handle, Handle)
         self._io, self._stage, self._barred, self._limit = io_data_type, 0, [], _WORKSPACE
 
-    def tensor(self, dim, stride=None, data_type=None, is_virtual=False, *, name=""):
+    def tensor(self, dim, stride, *, data_type, name=""):
         assert all(type(n) is int and n > 0 for n in (*dim, *stride)) and len(dim) == len(stride)
-        return Tensor(dim, stride, data_type, is_virtual)
+        return Tensor(dim, stride, data_type, is_virtual=False)
 
     def _operation(self, name, inputs, count, compute, supported):
         self._name, self._inputs, self._compute, self._supported = name, inputs, compute, supported
