@@ -32,10 +32,12 @@ def convnet(lib: Library) -> Any:
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(128 * 4 * 4, 10))
 
 
-def transformer(lib: Library, width: int, classes: int) -> Any:
-    """Two encoder layers, and a class for each position. Dropout would make the losses differ."""
+def transformer(lib: Library, width: int, classes: int, heads: int = 4, depth: int = 2) -> Any:
+    """Encoder layers, and a class for each position. Dropout would make the losses differ."""
     nn, options = lib.api.nn, {"batch_first": True} if lib.is_torch else {}
-    layers = [nn.TransformerEncoderLayer(width, 4, 4 * width, 0.0, **options) for _ in range(2)]
+    layers = [
+        nn.TransformerEncoderLayer(width, heads, 4 * width, 0.0, **options) for _ in range(depth)
+    ]
     return nn.Sequential(*layers, nn.Flatten(0, 1), nn.Linear(width, classes))
 
 

@@ -38,7 +38,7 @@ class Task(NamedTuple):
     batches: list[tuple[Any, ...]]
 
 
-def _classify(lib: Library, model: Any, shape: tuple[int, ...], labels: int, classes: int) -> Task:
+def classify(lib: Library, model: Any, shape: tuple[int, ...], labels: int, classes: int) -> Task:
     cross_entropy = lib.api.nn.functional.cross_entropy
     batches = [
         (
@@ -56,20 +56,20 @@ def _classify(lib: Library, model: Any, shape: tuple[int, ...], labels: int, cla
 
 def mlp(lib: Library) -> Task:
     model = models.perceptron(lib, [784, 512, 512, 10], "ReLU")
-    return _classify(lib, model, (128, 784), labels=128, classes=10)
+    return classify(lib, model, (128, 784), labels=128, classes=10)
 
 
 def convnet(lib: Library) -> Task:
-    return _classify(lib, models.convnet(lib), (32, 3, 32, 32), labels=32, classes=10)
+    return classify(lib, models.convnet(lib), (32, 3, 32, 32), labels=32, classes=10)
 
 
 def resnet18(lib: Library) -> Task:
-    return _classify(lib, models.resnet18(lib), (8, 3, 224, 224), labels=8, classes=1000)
+    return classify(lib, models.resnet18(lib), (8, 3, 224, 224), labels=8, classes=1000)
 
 
 def transformer(lib: Library) -> Task:
     model = models.transformer(lib, width=256, classes=100)
-    return _classify(lib, model, (8, 128, 256), labels=8 * 128, classes=100)
+    return classify(lib, model, (8, 128, 256), labels=8 * 128, classes=100)
 
 
 def pinn(lib: Library) -> Task:
@@ -94,7 +94,7 @@ def pinn(lib: Library) -> Task:
     return Task(model, loss, batches)
 
 
-def _prepare(
+def prepare(
     task: Callable[[Library], Task], lib: Library, *, static: bool, whole: bool = False
 ) -> Step:
     model, loss_of, batches = task(lib)
@@ -122,7 +122,7 @@ def _prepare(
 
 
 for _task in (mlp, convnet, resnet18, transformer, pinn):
-    register(f"train_{_task.__name__}", EAGER, partial(_prepare, _task, static=False))
+    register(f"train_{_task.__name__}", EAGER, partial(prepare, _task, static=False))
 for _task in (mlp, convnet, resnet18, transformer):
-    register(f"static_{_task.__name__}", STATIC, partial(_prepare, _task, static=True))
-register("whole_step_mlp", WHOLE, partial(_prepare, mlp, static=True, whole=True))
+    register(f"static_{_task.__name__}", STATIC, partial(prepare, _task, static=True))
+register("whole_step_mlp", WHOLE, partial(prepare, mlp, static=True, whole=True))

@@ -1,0 +1,1 @@
+"""Oarlock against PyTorch, eager and compiled, on one NVIDIA GPU."""
