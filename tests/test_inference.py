@@ -300,3 +300,41 @@ def test_facts():
     assert Config.Precision.Half is Config.Half is inference.PrecisionType(2)
     assert inference.get_version().startswith("version: 3.3.1\n")
     assert inference.get_trt_compile_version() == inference.get_trt_runtime_version() == (0, 0, 0)
+
+
+MANY_ROWS = np.tile(ROWS, (40000, 1))
+
+
+def test_a_large_output_can_be_changed_and_read_again(predictor):
+    feed(predictor, MANY_ROWS)
+    predictor.run()
+    handle = predictor.get_output_handle(predictor.get_output_names()[0])
+    first = handle.copy_to_cpu()
+    np.testing.assert_array_equal(first, MANY_ROWS @ WEIGHT)
+    first[:] = 7
+    feed(predictor, MANY_ROWS + 1)
+    assert (handle.shape(), handle.type()) == ([len(MANY_ROWS), 2], DataType.FLOAT32)
+    for _ in range(2):
+        results = outputs(predictor)
+        check(results, MANY_ROWS)
+        results[0][:] = 8
+    assert (first == 7).all()
+
+
+@pytest.mark.parametrize(
+    "function", [lambda x: (x, x), lambda x: (x + 1,) * 2, lambda x: (x + paddle.rand([3]), x)]
+)
+def test_large_outputs_that_are_shared_or_random_stay_as_they_were(tmp_path, function):
+    static = paddle.jit.to_static(function, [InputSpec([None, 3], "float32", "x")])
+    paddle.jit.save(static, str(tmp_path / "inference"))
+    predictor = create_predictor(Config(str(tmp_path), "inference"))
+    predictor.get_input_handle("x").copy_from_cpu(MANY_ROWS)
+    predictor.run()
+    wanted = []
+    for name in predictor.get_output_names():
+        result = predictor.get_output_handle(name).copy_to_cpu()
+        wanted.append(result.copy())
+        result[:] = -1
+    assert all(result.min() >= 0 for result in wanted)
+    np.testing.assert_array_equal(outputs(predictor), wanted)
+    np.testing.assert_array_equal(predictor.get_input_handle("x").copy_to_cpu(), MANY_ROWS)

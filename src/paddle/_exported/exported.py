@@ -62,6 +62,12 @@ class Exported:
             for name, var in zip(self.output_names, self._trace(self._declared).outputs)
         ]
 
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether a second call with the same inputs gives the same, and does nothing else."""
+        nodes = self._trace(self._declared).nodes
+        return not (self._interpreter.changed or any(node.primitive.impure for node in nodes))
+
     def __call__(
         self, *inputs: Tensor, parameters: Mapping[str, Tensor] | None = None
     ) -> list[Tensor]:

@@ -12,6 +12,7 @@ import numpy as np
 from oarlock.core import devices, dtypes, memory, tensor
 from oarlock.core.dtypes import DType
 from paddle.inference._facts import DataType
+from paddle.inference._outputs import Outputs
 
 
 @dataclass
@@ -20,7 +21,7 @@ class Request:
 
     inputs: dict[str, np.ndarray | tensor.Tensor] = field(default_factory=dict)
     shapes: dict[str, list[int]] = field(default_factory=dict)
-    outputs: dict[str, np.ndarray] = field(default_factory=dict)
+    outputs: Outputs = field(default_factory=Outputs)
 
 
 class Requests:
@@ -63,7 +64,9 @@ class Tensor:
 
     def _array(self) -> np.ndarray | None:
         request = self._requests.current()
-        value = (request.outputs if self._declared is None else request.inputs).get(self._name)
+        if self._declared is None:
+            return request.outputs.described(self._name)
+        value = request.inputs.get(self._name)
         return None if value is None else array_of(value)
 
     def _request(self, caller: str) -> Request:
@@ -95,7 +98,10 @@ class Tensor:
 
     def copy_to_cpu(self) -> np.ndarray:
         """A new array with the values."""
-        if (array := self._array()) is None:
+        outputs = self._requests.current().outputs
+        if self._declared is None and outputs.described(self._name) is not None:
+            return outputs.take(self._name)
+        if (array := self._array()) is None or self._declared is None:
             lack = "the predictor has not run" if self._declared is None else "it was not fed"
             raise RuntimeError(f"copy_to_cpu: {self._name!r} has no values, since {lack}")
         return memory.copy(devices.to_host(array))

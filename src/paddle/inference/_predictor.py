@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import operator
 from collections.abc import Collection, Sequence
 from typing import NoReturn, overload
@@ -15,6 +16,7 @@ from paddle.device.places import as_device
 from paddle.inference import _threads
 from paddle.inference._config import Config
 from paddle.inference._handles import Request, Requests, Tensor, array_of, check_tensor
+from paddle.inference._outputs import Outputs
 
 
 class Predictor:
@@ -31,6 +33,7 @@ class Predictor:
         self._outputs = list(model.output_names)
         self._function = devices.call_on(devices.HOST, model.compile, self._device)
         self._threads = _threads.allowed(config._threads)
+        self._gives_away = model.is_repeatable and self._device is devices.HOST
         self._requests = Requests()
         config._used = True
 
@@ -77,14 +80,25 @@ class Predictor:
         return results
 
     def _compute(self, request: Request) -> list[np.ndarray]:
-        request.outputs = {}  # so that a failed run leaves no stale results
+        request.outputs = Outputs()  # so that a failed run leaves no stale results
         if missing := [name for name in self._inputs if name not in request.inputs]:
             raise ValueError(f"run: the inputs {missing} were not fed")
-        arrays = [array_of(request.inputs[name]) for name in self._inputs]
-        with _threads.limited_to(self._threads):
-            results = self._function(*arrays)
-        request.outputs = dict(zip(self._outputs, results))
+        fed = [request.inputs[name] for name in self._inputs]
+        arrays = list(map(array_of, fed))
+        results = self._call(arrays)
+        lasting = self._gives_away and all(type(value) is np.ndarray for value in fed)
+        again = functools.partial(self._repeat, arrays) if lasting else None
+        request.outputs = Outputs(dict(zip(self._outputs, results)), arrays, again)
         return results
+
+    def _call(self, arrays: list[np.ndarray]) -> list[np.ndarray]:
+        with _threads.limited_to(self._threads):
+            return self._function(*arrays)
+
+    def _repeat(self, arrays: list[np.ndarray]) -> dict[str, np.ndarray]:
+        """For a caller who reads an output twice, and who gets copies from now on."""
+        self._gives_away = False
+        return dict(zip(self._outputs, self._call(arrays)))
 
     def clone(self) -> Predictor:
         """A predictor with handles of its own, which shares the weights and the compiled code."""
