@@ -9,6 +9,7 @@ import numpy as np
 from oarlock.core import dtypes, sizes
 from oarlock.core.errors import ArgumentError, RangeError
 from oarlock.core.fusion import fused
+from oarlock.core.primitive import Primitive
 from oarlock.core.state import state, using
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import indexing, maps, views, writes
@@ -29,13 +30,16 @@ def _ids_kernel(x: np.ndarray, count: int) -> np.ndarray:
     return ids
 
 
-def _ids_scalar(x: Any, count: int) -> Any:
-    ids = x.cast(dtypes.int64)
-    return ids.call("ge", 0).call("and", ids.call("lt", ids.argument(count))).require(ids)
+class _IdCheck(Primitive):
+    """It fuses as a Map does, and costs less in an eager call."""
+
+    def scalar(self, x: Any, count: int) -> Any:
+        ids = x.cast(dtypes.int64)
+        return ids.call("ge", 0).call("and", ids.call("lt", ids.argument(count))).require(ids)
 
 
-_checked_ids = maps.Map(
-    "checked_ids", _ids_kernel, kinds="ui", result=lambda _: dtypes.int64, scalar=_ids_scalar
+_checked_ids = _IdCheck(
+    "checked_ids", _ids_kernel, lambda x, count: (x.shape, dtypes.int64.numpy), role="map"
 )
 
 _scale_gradient = maps.Binary(

@@ -7,6 +7,7 @@ from typing import Any
 
 from oarlock.core import dtypes, errors
 from oarlock.core.dtypes import DType
+from oarlock.core.state import settings
 from oarlock.core.tensor import Tensor
 from oarlock.primitives import maps
 from paddle import _placement
@@ -46,7 +47,7 @@ class Casts(Tensor):
         return maps.copy(result) if copy and result is self else result
 
     def cpu(self) -> Tensor:
-        return _placement.in_place(self, "cpu")
+        return _placement.in_place(self, "cpu") if settings.gpus else self
 
     def cuda(self, device_id: int | None = None, blocking: bool = True) -> Tensor:
         """This tensor on a GPU, by default the current one. Gradients flow back through it."""

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from oarlock.core import devices, symbolic
+from oarlock.core.state import settings
 from oarlock.core.tensor import Tensor
 from paddle import _placement
 from paddle.device.places import (
+    CPUPlace,
     CUDAPinnedPlace,
     Device,
     Place,
@@ -94,6 +96,8 @@ class Facts(Tensor):
 
     @property
     def place(self) -> Place:
+        if not settings.gpus:
+            return CPUPlace()
         if _placement.is_pinned(self):
             return CUDAPinnedPlace()
         return place_of(devices.of(self._carrier()._data))
