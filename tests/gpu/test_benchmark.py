@@ -41,6 +41,7 @@ def test_every_workload_agrees_with_the_cpu(gpu, benchmark, monkeypatch):
     workloads, library = benchmark("gpu.workloads"), benchmark("gpu.libraries").load("Oarlock", 1)
     sizes = workloads.Sizes(64, batch=1, length=64, heads=2, head=8, layers=1, channels=8, image=8)
     to_tensor = paddle.to_tensor
+    monkeypatch.setenv("OARLOCK_AMP", "1")
 
     def first_results(function, place):
         def placed(data, dtype, _, **options):
