@@ -20,7 +20,7 @@ from oarlock.kernels.steps import Steps
 from oarlock.kernels.values import load
 
 Ints = tuple[int, ...]
-_WORDS = {1: BYTE, 2: np.dtype(np.int16), 4: np.dtype(np.int32), 8: np.dtype(np.int64)}
+_WORDS: dict[int, np.dtype] = {1: BYTE} | {size: np.dtype(f"i{size}") for size in (2, 4, 8)}
 
 
 @functools.lru_cache(1024)

@@ -34,7 +34,8 @@ def run(
 def _run(
     gpu: Gpu, primitive: Primitive, arrays: Sequence[Any], params: Any, types: Any
 ) -> list[Any]:
-    listed, found = types if type(types) is list else [types], NotImplemented
+    listed = types if type(types) is list else [types]
+    found: Any = NotImplemented
     on_gpu = DeviceArray in map(type, arrays)
     if primitive.portable or (on_gpu and (primitive.role == "view" or primitive is maps.copy)):
         arrays = [devices.moved(array, gpu) for array in arrays]

@@ -25,7 +25,7 @@ from oarlock.kernels.steps import LibraryCall
 from oarlock.runtime import arena, steps
 from oarlock.runtime.blueprint import Blueprint, Kernel, Kernels, NumPyCall
 from oarlock.runtime.plan import Plan, Spare
-from oarlock.runtime.steps import Arrays, Fault, Resolve
+from oarlock.runtime.steps import Fault, Resolve
 
 _SLOT = 16  # bytes for each small value from the host
 
@@ -157,7 +157,8 @@ class KernelStep:
     def _job(self, kernel: Kernel, aligned: bool) -> Any:
         call = kernel.work
         if not isinstance(call, LibraryCall):
-            return job_for(*steps.resolved(kernel, self._resolve), aligned)
+            work, launch, buffers = steps.resolved(kernel, self._resolve)
+            return job_for(work, launch, buffers, aligned)
         question = self._resolve((call.described, tuple(call.params.items())))
         routine = self._target.routine(call.primitive.name, *question)
         offsets = [self._resolve(v.access.offset) * v.buffer.dtype.itemsize for v in call.operands]
@@ -177,7 +178,7 @@ class KernelStep:
             self._homes[key] = Homes(self._gpu, count // 2)
         return self._homes[key]
 
-    def run(self, arrays: Arrays) -> None:
+    def run(self, arrays: dict[Buffer, Any]) -> None:
         gpu, stream = self._gpu, self._gpu.stream()
         homes = self._homes_for(stream)
         moving = homes.moving if homes else ()
