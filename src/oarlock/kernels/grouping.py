@@ -209,3 +209,24 @@ def schedule(steps: Iterable[Any], outputs: Sequence[Buffer]) -> list[Scheduled]
             made.add_whole(Group(step[0].shape, (), step, set(needs)), needs)
     made.close(outputs)
     return made.steps
+
+
+def join_single_numbers(steps: Iterable[Scheduled]) -> list[Scheduled]:
+    """Merge neighbours that compute single numbers, as on a GPU each would cost a launch."""
+
+    def is_single(group: Group) -> bool:
+        return not group.product and all(size == 1 for size in group.shape)
+
+    joined: list[Scheduled] = []
+    for step in steps:
+        last = joined[-1] if joined else None
+        if (
+            isinstance(last, Group)
+            and isinstance(step, Group)
+            and all(map(is_single, (last, step)))
+        ):
+            with suppress(NotFusable):
+                joined[-1] = _merged(last, step)
+                continue
+        joined.append(step)
+    return joined

@@ -91,6 +91,8 @@ class Blueprint:
                 value.buffer.shape = value.shape
         self.views = tuple(map(_view_for, results))
         scheduled = grouping.schedule(lowered.steps.items, self.results)
+        if target:
+            scheduled = grouping.join_single_numbers(scheduled)
         pairs = overwritable(scheduled, list(loads.values()), results)
         self.overwritable = [(outputs[index], index, number) for index, number in pairs]
         late = {self.results[index] for index, _ in pairs}
