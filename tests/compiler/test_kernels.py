@@ -170,3 +170,16 @@ def test_a_short_last_axis_joins_those_before_it(monkeypatch, capsys):
     monkeypatch.setattr(settings, "debug", True)
     np.testing.assert_array_equal((x[:, 1:] * x[:, :-1]).numpy(), array[:, 1:] * array[:, :-1])
     assert "kernel [300, 597]" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("dtype", ["bool", "float16", "float32", "int64"])
+def test_every_other_element(dtype):
+    for width in (7, 15, 16, 33, 55):
+        array = np.random.default_rng(width).integers(0, 5, (3, width)).astype(dtype)
+        x, result = paddle.to_tensor(array), paddle.zeros(array.shape, dtype)
+        with path(compiled=True):
+            result[:, ::2] = x[:, ::2].clone()
+            largest = x[:, 1::2].cast("float64").max(1)
+        np.testing.assert_array_equal(result.numpy()[:, ::2], array[:, ::2])
+        assert not result.numpy()[:, 1::2].any()
+        np.testing.assert_array_equal(largest.numpy(), array[:, 1::2].max(1))

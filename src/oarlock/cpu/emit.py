@@ -25,6 +25,15 @@ class Span(NamedTuple):
     mask: Value | None = None
 
 
+def _every_other(first: Value, element: str, lanes: int, mask: Value | None) -> Value:
+    """From two vectors that overlap by an element, so that nothing past the last one is read."""
+    halves = []
+    for start in (0, lanes - 1):
+        wanted = mask and mask.pick([(start + lane + 1) // 2 for lane in range(lanes)])
+        halves.append(first.at(element, start).load(element, lanes, wanted))
+    return halves[0].pick([2 * lane + (2 * lane >= lanes) for lane in range(lanes)], halves[1])
+
+
 class Emitter:
     """Computes, loads and stores a program's values at the loop indices that a subclass sets."""
 
@@ -100,12 +109,15 @@ class Emitter:
 
     def _load(self, stream: int, dtype: DType, span: Span, moved: Value | None = None) -> Value:
         lanes = span.lanes if self.last in self.facts.stream_axes(stream) else 0
-        if span.start and lanes and not (span.mask or moved) and self.streams[stream][2][-1] == -1:
+        element, step = memory_type(dtype), self.streams[stream][2][-1]
+        if span.start and lanes and not (span.mask or moved) and step == -1:
             last = self._pointer(stream, dtype, Span(span.start + (lanes - 1)))
-            raw = last.load(memory_type(dtype), lanes)
-            return from_memory(raw.pick(range(lanes)[::-1]), dtype)
+            return from_memory(last.load(element, lanes).pick(range(lanes)[::-1]), dtype)
+        if lanes and not moved and step == 2:
+            first = self._pointer(stream, dtype, Span(span.start))
+            return from_memory(_every_other(first, element, lanes, span.mask), dtype)
         pointer = self._pointer(stream, dtype, span, moved)
-        return from_memory(pointer.load(memory_type(dtype), lanes, span.mask), dtype)
+        return from_memory(pointer.load(element, lanes, span.mask), dtype)
 
     def _store(self, stores: Sequence[tuple[int, int]], known: Known, span: Span) -> None:
         for number, stream in stores:

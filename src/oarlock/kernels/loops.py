@@ -21,7 +21,7 @@ SHORT_ROW = 4096
 """A row up to this length can keep values from one pass to the next."""
 TRANSPOSED_BLOCK = 4, 16
 """The rows and columns that a transposing copy needs at least."""
-BACKWARDS = 2
+BACKWARDS = 3
 """Stands for the stride -1."""
 _SHORT_COLUMN = 64
 
@@ -37,7 +37,7 @@ class Instruction(NamedTuple):
 
 
 class Stream(NamedTuple):
-    """An access. A stride is 0, 1, BACKWARDS, or minus the argument that passes it."""
+    """An access. A stride is 0, 1, 2, BACKWARDS, or minus the argument that passes it."""
 
     buffer: int | None
     offset: int  # its argument
@@ -185,8 +185,8 @@ def make_launch(group: Group, wanted: Collection[Buffer]) -> Launch:
             pattern = []
             for axis in axes:
                 step = axis[2][number]
-                known = step == 0 or (axis is axes[-1] and step in (1, -1))
-                pattern.append((0, 1, BACKWARDS)[step] if known else -len(arguments))
+                known = step == 0 or (axis is axes[-1] and step in (1, -1, 2))
+                pattern.append((0, 1, 2, BACKWARDS)[step] if known else -len(arguments))
                 arguments += [] if known else [step]
             shared[buffer, own] = tuple(pattern)
         slot = None if buffer is None else buffers.setdefault(buffer, len(buffers))
@@ -204,7 +204,7 @@ def make_launch(group: Group, wanted: Collection[Buffer]) -> Launch:
         and dtypes.convert(instructions[0].dtype).itemsize >= 4
         and len(axes) > 1
         and axes[-2][2][0] == axes[-1][2][-1] == 1
-        and axes[-1][2][0] not in (0, 1, -1)
+        and axes[-1][2][0] not in (0, 1, -1, 2)
         and all(size >= least for size, least in zip(extents[-2:], TRANSPOSED_BLOCK))
     )
     program = Program(reduced, short, transposes, epilogue, tuple(streams), instructions, stores)
