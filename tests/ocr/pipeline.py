@@ -5,6 +5,8 @@ import os
 import sys
 from pathlib import Path
 
+from PIL import Image
+
 STAGES = {
     "doc_orientation_classify": "PP-LCNet_x1_0_doc_ori",
     "doc_unwarping": "UVDoc",
@@ -48,8 +50,14 @@ def build(models, on_oarlock, detector, recogniser, stages=(), **options):
     return ocr
 
 
-def read(models, on_oarlock, images, **choices):
+def read(models, on_oarlock, images, flattened=None, **choices):
+    """`flattened` is a file for the last page as the detector got it."""
     ocr = build(Path(models), on_oarlock, **choices)
+    results = [result for image in images for result in ocr.predict(image)]
+    if flattened:
+        Image.fromarray(results[-1]["doc_preprocessor_res"]["output_img"][..., ::-1]).save(
+            flattened
+        )
     return [
         {
             "boxes": [box.tolist() for box in result["rec_polys"]],
@@ -57,8 +65,7 @@ def read(models, on_oarlock, images, **choices):
             "scores": list(map(float, result["rec_scores"])),
             "turns": list(map(int, result.get("textline_orientation_angles", ()))),
         }
-        for image in images
-        for result in ocr.predict(image)
+        for result in results
     ]
 
 
