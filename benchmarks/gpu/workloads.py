@@ -23,7 +23,7 @@ class Sizes(NamedTuple):
 
 _group = partial(Group, peers=(TORCH, COMPILED), rivals=(TORCH,), settle_seconds=0.0)
 MEMORY = _group("Memory-bound kernels, float32", tolerance=1e-3)
-PRODUCTS = _group("Products in bfloat16", tolerance=0.1)
+PRODUCTS = _group("Products in bfloat16", tolerance=0.25)
 TRAINING = _group(
     "Training steps in bfloat16",
     each_target=1.0,

@@ -52,7 +52,7 @@ def _plan(
         name: _port(x.shape, dtype, steps) for name, x, steps in zip("qkv", operands, strides)
     }
     inputs |= {"bias": _plain(bias.shape, dtype) if bias.shape else None, **more}
-    copies = [None if steps else _ORDER for steps in strides]
+    copies: list[Ints | None] = [None if steps else _ORDER for steps in strides]
     for x in operands[3:]:
         order = _ORDER[: len(x.shape)]
         copies.append(None if x.is_dense(order) else order)
