@@ -20,6 +20,8 @@ PEERS_READY := $(if $(filter $(PEER_VENV)/bin/python,$(PEER_PYTHON)),$(PEER_VENV
 LEGACY_READY := $(if $(filter build/legacy-peer/bin/python,$(LEGACY_PYTHON)),build/legacy-peer/.ready)
 OCR_READY := $(patsubst %/bin/python,%/.ready,\
   $(filter build/ocr/bin/python build/ocr-peers/bin/python,$(OCR_PYTHON) $(OCR_PEER_PYTHON)))
+# The cuda extra is large, and so is installed only beside a GPU.
+HAS_GPU := $(shell nvidia-smi -L 2>/dev/null | grep -m1 -o '^GPU')
 OCR_OPTIONS := --peer-python="$(OCR_PEER_PYTHON)" --ocr-python="$(OCR_PYTHON)" --models="$(MODELS)"
 
 .PHONY: demo test test-install test-all test-gpu lint format bench sweep interop setup
@@ -40,7 +42,7 @@ test-all: $(READY)
 	$(BIN)/python tests/ecosystem/run.py
 
 # DEVICE=stand-in needs no GPU. CONFORMANCE names a folder with Paddle's operator tests.
-test-gpu: $(READY)
+test-gpu: $(READY) $(if $(HAS_GPU),$(VENV)/.cuda)
 	$(BIN)/python -m pytest tests/gpu -m device -rfEs --device=$(DEVICE) \
 	  $(if $(CONFORMANCE),--conformance="$(CONFORMANCE)") $(ARGS)
 
@@ -64,10 +66,7 @@ format: $(READY)
 bench: $(READY) $(PEERS_READY)
 	@$(BIN)/python -m benchmarks --peer-python "$(PEER_PYTHON)" $(ARGS)
 
-# PyTorch is fetched only where there is a GPU.
-bench-gpu: $(READY)
-	@if $(BIN)/python -c 'import sys, paddle; sys.exit(not paddle.is_compiled_with_cuda())'; \
-	  then $(MAKE) --silent $(or $(PEERS_READY),$(READY)); fi
+bench-gpu: $(READY) $(if $(HAS_GPU),$(VENV)/.cuda $(PEERS_READY))
 	@$(BIN)/python -m benchmarks.gpu --peer-python "$(PEER_PYTHON)" $(ARGS)
 
 interop: $(READY) $(PEERS_READY) $(LEGACY_READY)
@@ -110,6 +109,10 @@ $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Oarlock needs Python 3.11 or later: name one with make PYTHON=...")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable ".[demo,dev]"
+	touch $@
+
+$(VENV)/.cuda: $(READY)
+	$(BIN)/python -m pip install --quiet --editable ".[cuda]"
 	touch $@
 
 $(PEER_VENV)/.ready: Makefile
