@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -94,8 +95,13 @@ reduce_min = Reduction(
 )
 
 
+_ones = functools.lru_cache(4)(np.ones)
+
+
 def _diagonal_sum(x: np.ndarray, offset: int, axes: Axes) -> np.ndarray:
-    return np.asarray(_add_up(x.diagonal(offset, *axes), -1, np.float64), x.dtype)
+    """A product with ones starts sooner than a reduction."""
+    terms = x.diagonal(offset, axes[0], axes[1]).astype(np.float64)
+    return np.asarray(terms.dot(_ones(terms.shape[-1])), x.dtype)
 
 
 def diagonal_sum(x: Tensor, offset: int, axes: tuple[int, int]) -> Tensor:
@@ -103,7 +109,7 @@ def diagonal_sum(x: Tensor, offset: int, axes: tuple[int, int]) -> Tensor:
     a = x._data
     if type(a) is np.ndarray and a.dtype in WIDE_FLOATS and x._node is None and state.graph is None:
         side = a.shape[axes[0]]
-        if abs(offset) < side and a.size < settings.compile_primitive * max(side, a.shape[axes[1]]):
+        if -side < offset < side and a.size < settings.compile_primitive * side:
             return wrap(quiet().run(_diagonal_sum, a, offset, axes))
     return reduce_sum(diagonal(x, offset, axes), (x.ndim - 2,))
 
