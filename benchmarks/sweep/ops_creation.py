@@ -12,15 +12,16 @@ def _window(name: str) -> Op:
 
 
 OPS = [
-    Op("zeros", lambda p, n: p.zeros([n, n])),
-    Op("ones", lambda p, n: p.ones([n, n])),
-    Op("full", lambda p, n: p.full([n, n], 1.5)),
-    Op("zeros_like", lambda p, x: p.zeros_like(x)),
-    Op("ones_like", lambda p, x: p.ones_like(x)),
-    Op("full_like", lambda p, x: p.full_like(x, 1.5)),
-    Op("Tensor.new_zeros", lambda p, x, n: x.new_zeros([n, n])),
-    Op("Tensor.new_ones", lambda p, x, n: x.new_ones([n, n])),
-    Op("Tensor.new_full", lambda p, x, n: x.new_full([n, n], 1.5)),
+    # A constant takes no memory in Oarlock until it is used, so these use it.
+    Op("zeros", lambda p, n: p.zeros([n, n]) + 1),
+    Op("ones", lambda p, n: p.ones([n, n]) + 1),
+    Op("full", lambda p, n: p.full([n, n], 1.5) + 1),
+    Op("zeros_like", lambda p, x: p.zeros_like(x) + 1),
+    Op("ones_like", lambda p, x: p.ones_like(x) + 1),
+    Op("full_like", lambda p, x: p.full_like(x, 1.5) + 1),
+    Op("Tensor.new_zeros", lambda p, x, n: x.new_zeros([n, n]) + 1),
+    Op("Tensor.new_ones", lambda p, x, n: x.new_ones([n, n]) + 1),
+    Op("Tensor.new_full", lambda p, x, n: x.new_full([n, n], 1.5) + 1),
     Op("arange", lambda p, n: p.arange(n * n)),
     Op("range", lambda p, n: p.range(0, n * n), lambda p, n: p.arange(n * n + 1.0)),
     Op("linspace", lambda p, n: p.linspace(0, 1, n * n)),

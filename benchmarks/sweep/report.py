@@ -11,7 +11,8 @@ Times = dict[str, dict[int, dict[str, float]]]
 
 _SLOWEST = 3  # times the peer's time
 _NUMPY_SLACK = 1.25  # the same call on both sides, so this is noise
-_CACHE_SLACK = 3  # the smaller size fits the processor's cache, and the larger does not
+_PEER_SLACK = 1.5  # on the growth of its time
+_CACHE_SLACK = 6  # only the smaller size fits the cache: a plain sum grows 4x more than its size
 
 
 def _ratio(op: Op, times: dict[str, float]) -> float:
@@ -26,10 +27,9 @@ def is_slow(op: Op, times: dict[str, float], share: float = 1) -> bool:
 
 def grows_too_fast(op: Op, small: dict[str, float], large: dict[str, float]) -> bool:
     """Faster than its algorithm, with slack for the cache, and than the peer shows is needed."""
-    needed = max(
-        (SIDES[1] / SIDES[0]) ** (2 * op.growth), large[op.peers[0]] / small[op.peers[0]] / 2
-    )
-    return large[OARLOCK] / small[OARLOCK] > _CACHE_SLACK * needed
+    ours, theirs = (large[library] / small[library] for library in (OARLOCK, op.peers[0]))
+    needed = (SIDES[1] / SIDES[0]) ** (2 * op.growth)
+    return ours > max(_CACHE_SLACK * needed, _PEER_SLACK * theirs)
 
 
 def _none_of(aim: str, names: list[str]) -> str:

@@ -15,7 +15,7 @@ from benchmarks.sweep.table import SIDES, Op
 _ROUNDS = dict(zip(SIDES, (2, 1)))
 _FURTHER_ROUNDS = 2  # for an operator that misses a target, or nearly does
 _NEARLY = 0.8
-_ONCE_SECONDS = 1  # a first call this long needs no round
+_ONCE_SECONDS = dict(zip(SIDES, (1, 0.3)))  # a first call this long needs no round
 _PATIENCE_SECONDS = 8  # after which a peer that has taken twice Oarlock's time is stopped
 _SETTLE_SECONDS = 0.15  # OpenBLAS spins for long after a call; the others for less
 
@@ -74,7 +74,7 @@ class Timer(ExitStack):
             return limit
         if isinstance(seconds, str):
             raise Failure(f"{library} raised {seconds}")
-        if seconds < _ONCE_SECONDS:
+        if seconds < _ONCE_SECONDS[self._side]:
             seconds = min(seconds, self._ask(library, "round"))
         self._ask(library, "settle", _SETTLE_SECONDS)
         return seconds
