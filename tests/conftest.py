@@ -17,6 +17,7 @@ def pytest_addoption(parser):
     parser.addoption("--conformance", type=Path, help="Paddle's operator tests, to run on a GPU")
     group = parser.getgroup("interop", "comparisons with PaddlePaddle, in tests/interop")
     group.addoption("--peer-python", help="a Python that has PaddlePaddle")
+    group.addoption("--peer-version", default="3.3.1", help="another, to try its exported models")
     group.addoption("--legacy-python", help="a Python that has PaddlePaddle 2.6.2")
     group.addoption("--interop-draws", type=int, default=20, help="random calls for each row")
     group.addoption("--interop-seed", type=int, default=0, help="the seed of those calls")

@@ -104,5 +104,9 @@ def memory(sessions: Sessions, images: int, peer_images: int) -> str:
         verdict("memory levels off", growth <= LEVEL, f"{growth - 1:+.1%} in the second half"),
         verdict(f"no compiling after {FIRST_FEW} images", last <= FIRST_FEW, f"last at {last}"),
     ]
-    about = f"The most resident memory between pages of random sizes, so far. {agreement}"
+    peaks = " and ".join(megabytes(rows[-1]["peak"]) for rows in (ours, theirs))
+    about = (
+        "The most resident memory between pages of random sizes, so far, from a cold kernel cache. "
+        f"Within a page the peaks were {peaks}. {agreement}"
+    )
     return section("PaddleOCR's memory", about, table(header, cells), "\n".join(targets))

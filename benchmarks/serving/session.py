@@ -18,9 +18,9 @@ SIDES = 160, 960
 MOST_LINES = 12
 
 
-def resident_memory() -> int:
+def memory(kind: str) -> int:
     with open("/proc/self/status") as status:
-        return next(1024 * int(line.split()[1]) for line in status if line.startswith("VmRSS"))
+        return next(1024 * int(line.split()[1]) for line in status if line.startswith(kind))
 
 
 def main(library: str, models: str, images: str) -> None:
@@ -34,7 +34,8 @@ def main(library: str, models: str, images: str) -> None:
         figures = {
             "time": time.time(),
             "texts": result["rec_texts"],
-            "memory": resident_memory(),
+            "memory": memory("VmRSS"),
+            "peak": memory("VmHWM"),
             "kernels": len(jit._loaded) if library == OARLOCK else 0,
         }
         print(json.dumps(figures), flush=True)

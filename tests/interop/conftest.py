@@ -8,7 +8,7 @@ from interop.results import differences, plain
 
 @pytest.fixture(scope="session")
 def peer(pytestconfig):
-    process = Peer(pytestconfig.option.peer_python)
+    process = Peer(pytestconfig.option.peer_python, pytestconfig.option.peer_version)
     process.start()
     yield process
     process.stop()
