@@ -1,14 +1,18 @@
 """`paddle.device.cuda`: finding GPUs, their memory, streams and events."""
 
 import importlib.util
+import os
+import subprocess
 import sys
 import threading
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
 
 import paddle
+from gpu import devices
 from oarlock.cli import doctor
 from oarlock.cuda import gpu as engine
 from oarlock.cuda import nvrtc
@@ -131,3 +135,20 @@ def test_threads_share_the_default_device(gpu):
 def test_run_check_covers_the_gpus(gpu, capsys):
     paddle.utils.run_check()
     assert "the CPU and gpu:0" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_the_environment_chooses_the_first_device(gpu):
+    code = "import paddle; print((paddle.ones([2]) + 1).place)"
+    folders = [os.environ.get("PYTHONPATH")]
+    if not devices.is_real():
+        here = Path(__file__).parent
+        folders += [here.parent, here / "standin"]
+        code = (
+            "from oarlock.cuda import nvrtc; nvrtc.available = lambda: True; "
+            f"nvrtc.cubin = lambda text, _: text.encode(); {code}"
+        )
+    path = os.pathsep.join(map(str, filter(None, folders)))
+    environment = os.environ | {"OARLOCK_DEVICE": "gpu", "PYTHONPATH": path}
+    shown = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert shown == "Place(gpu:0)\n"
