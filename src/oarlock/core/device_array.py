@@ -41,7 +41,9 @@ class DeviceArray:
     so nothing reaches the host unasked.
     """
 
-    __slots__ = ("address", "base", "device", "dtype", "ndim", "shape", "strides", "writeable")
+    __slots__ = (
+        "__weakref__", "address", "base", "device", "dtype", "ndim", "shape", "strides", "writeable"
+    )  # fmt: skip
     __array_ufunc__ = None
     size = sys.maxsize  # keeps it off the paths for small arrays; see `count`
 
