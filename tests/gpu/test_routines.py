@@ -177,9 +177,16 @@ def test_convolutions_and_their_gradients(device, dtype, rank):
     assert ran == 12 or devices.is_real()  # where cuDNN may lack an engine
 
 
-@pytest.mark.parametrize("dtype", HALVES)
 @pytest.mark.parametrize(
-    ("causal", "biased", "shared"), [*itertools.product([False, True], repeat=3)]
+    ("dtype", "causal", "biased", "shared"),
+    [
+        (HALVES[0], False, True, True),
+        (HALVES[1], True, False, False),
+        *[
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in itertools.product(HALVES, *[(False, True)] * 3)
+        ],
+    ],
 )
 def test_attention_and_its_gradient(device, dtype, causal, biased, shared):
     rng, params = np.random.default_rng(0), {"scale": 0.2, "causal": causal}
