@@ -20,6 +20,7 @@ def benchmark(monkeypatch):
     return lambda name: importlib.import_module(f"benchmarks.{name}")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(devices.is_real(), reason="it would run")
 def test_it_is_skipped_without_a_gpu():
     command = sys.executable, "-m", "benchmarks.gpu", "--peer-python", "absent"

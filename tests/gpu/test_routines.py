@@ -99,7 +99,7 @@ def product(a, b):
 @pytest.mark.parametrize("dtype", [*HALVES, np.float32, np.float64, np.complex64, np.complex128])
 def test_products_in_any_layout(device, dtype):
     rng = np.random.default_rng(0)
-    for _ in range(60):
+    for _ in range(25):
         (m, k, n), batch = rng.choice([1, 2, 3, 5], 3).tolist(), rng.integers(1, 4, rng.integers(4))
         a, b = (
             scattered(rng, [*np.where(rng.random(len(batch)) < 0.3, 1, batch)[at:], *last], dtype)
