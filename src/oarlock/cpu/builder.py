@@ -110,6 +110,11 @@ class Value:
         text = f"insertelement {type_text(self.element, lanes)} poison, {self}, i32 0"
         return self.builder.emit(self.element, lanes, text).pick([0] * lanes)
 
+    def settled(self) -> Value:
+        """This x86 vector, worked out before any later load. It costs no instruction."""
+        text = f'call {self.type} asm sideeffect "", "=v,0,~{{memory}}"({self})'
+        return self.builder.emit(self.element, self.lanes, text)
+
     def pick(self, lanes: Sequence[int], other: Value | None = None) -> Value:
         """Lanes of this vector, whose numbers go on into `other`."""
         mask = self.builder.vector("i32", lanes)

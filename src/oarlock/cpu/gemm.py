@@ -181,6 +181,8 @@ class _Generator:
         self.element, (self.lanes, self.vectors) = register_type(dtype), _tile(dtype)
         self.width, self.size = self.lanes * self.vectors, dtype.itemsize
         self.run = 16 // dtype.itemsize
+        # With AVX-512, LLVM would load A for all the unrolled steps first, and spill it.
+        self.settles = "avx512f" in host.cpu_features()
         self.arguments, self.buffers = (
             Value(builder, n, "ptr") for n in ("%arguments", "%buffers")
         )
@@ -318,7 +320,8 @@ class _Generator:
             for number, row in enumerate(rows):
                 a = row.at(element, offset).load(element).splat(lanes)
                 for part, totals in zip(b, sums):
-                    totals[number].set(a.mul_add(part, totals[number].get()))
+                    total = a.mul_add(part, totals[number].get())
+                    totals[number].set(total.settled() if self.settles else total)
 
         whole, coming = depth & -_UNROLL, panel.at("i8", self.ahead)
         with builder.loop(0, whole, _UNROLL) as level:
@@ -378,12 +381,12 @@ class _Generator:
             for target in targets:
                 target.prefetch()
             left, panel = columns - column, self.source.at(element, column * self.levels)
-            narrow = left <= self.width // 2
-            low = row + _FEW_ROWS >= count
+            needed = (left + (self.lanes - 1)).unsigned_divide(self.lanes)
+            wide, low = needed >= self.vectors, row + _FEW_ROWS >= count
             for applies, height, vectors in (
-                (~narrow & ~low, _ROWS, self.vectors),
-                (~narrow & low, _FEW_ROWS, self.vectors),
-                (narrow, _ROWS, self.vectors // 2),
+                (wide & ~low, _ROWS, self.vectors),
+                (wide & low, _FEW_ROWS, self.vectors),
+                *((needed.eq(fewer), _ROWS, fewer) for fewer in range(1, self.vectors)),
             ):
                 with builder.when(applies):
                     sums = self._multiply(rows[:height], table, panel, depth, vectors)
