@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 PEER_VENV ?= .venv-peers
 PEER_PYTHON ?= $(PEER_VENV)/bin/python
-PEERS := paddlepaddle==3.3.1 torch==2.13.0 setuptools
+PEERS := paddlepaddle==3.3.1 torch==2.13.0 scipy setuptools
 LEGACY_PYTHON ?= build/legacy-peer/bin/python
 ARM64 ?= build/arm64
 WORKERS ?= --numprocesses auto --maxprocesses 8 --dist worksteal
